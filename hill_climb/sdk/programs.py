@@ -32,7 +32,9 @@ def run_program(
     stdin_file = scratch / "stdin"
     stdin_file.write_text(stdin, encoding="utf-8", errors="replace")
     variables = {**_environment(folder), **request.env, **env}
-    job = Job(argv, folder, variables, scratch, request.timeout_s, stdin_file, caps=request.caps)
+    # The shell sets PWD, and gives a missing program a status and a message.
+    words = ["/bin/sh", "-c", 'exec "$@"', "sh", *argv]
+    job = Job(words, folder, variables, scratch, request.timeout_s, stdin_file, caps=request.caps)
     return run(job, cancel=request.cancel)
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Literal
 
 from hill_climb.core.tuples import NamedTuple
+from hill_climb.system.orphans import MARK_VARIABLE, ORPHAN_KILLER
 from hill_climb.system.process_table import process_ids, stat_fields
 from hill_climb.system.run_queue import Queueing, QueueWatch
 
@@ -26,21 +27,6 @@ LOG_TAIL = 768 << 10
 GRACE_SECONDS = 1.0
 POLL_SECONDS = 0.1
 
-# The program's stdin starts out as a pipe that only we can write to. A watchdog keeps that end, so
-# when we die, even by SIGKILL, it reads end-of-file and takes the program down. HILL_CLIMB_RUN
-# marks descendants that left the process group.
-LAUNCHER = """
-exec 3<&0 <"$1"; mark=$2; shift 2
-( { trap '' HUP INT TERM; read -r _ <&3
-    for file in $(grep -lsF "HILL_CLIMB_RUN=$mark" /proc/[0-9]*/environ); do
-        file=${file#/proc/}; kill -KILL "${file%/*}"
-    done
-    kill -KILL 0
-  } >/dev/null 2>&1 & )
-export HILL_CLIMB_RUN="$mark"
-exec "$@" 3<&-
-"""
-
 Stop = Literal["timeout", "flood", "cancelled", "cap"]
 
 
@@ -51,7 +37,7 @@ class Job(NamedTuple):
     folder: Path  # an existing folder that receives the files `stdout` and `stderr`
     timeout: float | None
     stdin: Path | None = None
-    contained: bool = False  # in a process namespace that ends with us: it needs no watchdog
+    contained: bool = False  # in a process namespace that ends with us: it leaves no orphan
     watches_queue: bool = False  # to learn how long it waits for a CPU
     caps: "Caps | None" = None
 
@@ -119,24 +105,22 @@ class _Child:
             from hill_climb.system import cap_watch
 
             self.cap_watch = cap_watch.CapWatch(job.caps, (job.cwd, job.folder), self._is_marked)
-        if job.contained:
-            argv = list(job.argv)
-            stdin = subprocess.DEVNULL
-        else:
+        if not job.contained:
+            ORPHAN_KILLER.watch(self.mark)
             self.earlier_processes = process_ids()
-            launcher = ("/bin/sh", "-c", LAUNCHER, "sh", str(job.stdin or os.devnull), self.mark)
-            argv = [*launcher, *job.argv]
-            stdin = subprocess.PIPE
-        self.started = time.perf_counter()
-        self.process = subprocess.Popen(
-            argv,
-            cwd=job.cwd,
-            env=job.env,
-            stdin=stdin,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-        )
+        with open(job.stdin or os.devnull, "rb", buffering=0) as stdin:
+            self.started = time.perf_counter()
+            self.process = subprocess.Popen(
+                job.argv,
+                cwd=job.cwd,
+                env={**job.env, MARK_VARIABLE: self.mark},
+                stdin=stdin,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+        if not job.contained:
+            ORPHAN_KILLER.watch(self.mark, self.process.pid)
         assert self.process.stdout and self.process.stderr
         self.sinks = {self.process.stdout.fileno(): out, self.process.stderr.fileno(): err}
         self.exit_signal, exit_sender = os.pipe()
@@ -218,10 +202,11 @@ class _Child:
                 self._pump_while(lambda: not self.exited)
         finally:
             self._signal(signal.SIGKILL)
+        ORPHAN_KILLER.forget(self.mark)
         self._pump_while(lambda: bool(self.sinks))
         self.waiter.join()
         os.close(self.exit_signal)
-        for pipe in (self.process.stdin, self.process.stdout, self.process.stderr):
+        for pipe in (self.process.stdout, self.process.stderr):
             if pipe:
                 pipe.close()
 
@@ -242,7 +227,8 @@ class _Child:
                     os.kill(pid, number)
 
     def _is_marked(self, pid: int) -> bool:
-        return f"HILL_CLIMB_RUN={self.mark}".encode() in Path(f"/proc/{pid}/environ").read_bytes()
+        variables = Path(f"/proc/{pid}/environ").read_bytes()
+        return f"{MARK_VARIABLE}={self.mark}".encode() in variables
 
 
 def _megabytes(maxrss: int) -> float:
