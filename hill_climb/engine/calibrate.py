@@ -11,12 +11,13 @@ from hill_climb.core.errors import ClimbError, FilesChanged, UnfinishedTests
 from hill_climb.core.events import BarResult, Measurement, NewScale, Revision
 from hill_climb.core.records import Ids
 from hill_climb.core.text import quoted_end
-from hill_climb.engine import inplace
-from hill_climb.engine.inplace import Progress, StagedTree
+from hill_climb.engine import inplace, staged_tree
+from hill_climb.engine.inplace import Progress
 from hill_climb.engine.locks import data as locked_data
 from hill_climb.engine.locks import lock_id
 from hill_climb.engine.locks.data import DataLocks
 from hill_climb.engine.locks.lock_id import LockedCheck
+from hill_climb.engine.staged_tree import StagedTree
 from hill_climb.git import commits
 from hill_climb.git.originals import redactor_of, remember_dotenv_files
 from hill_climb.git.permissions import Permissions
@@ -52,7 +53,7 @@ def calibrate(
     `fixtures` are the ignored files in locked folders. By default, those that the check only reads.
     """
     repos = [work.repo for work in works]
-    inplace.pin(repos, trees)
+    staged_tree.pin(repos, trees)
     is_new_check = fixtures is None
     if is_new_check:
         for repo in repos:

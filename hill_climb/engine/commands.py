@@ -12,13 +12,14 @@ from hill_climb.core.events import BudgetChange, Holdout, Note, Raise, Review, R
 from hill_climb.core.finding_changes import FindingChanges
 from hill_climb.core.numbers import show
 from hill_climb.core.text import listing
-from hill_climb.engine import aliases, inplace
+from hill_climb.engine import aliases, inplace, staged_tree
 from hill_climb.engine.gather import Gathered
-from hill_climb.engine.inplace import Progress, StagedTree
+from hill_climb.engine.inplace import Progress
+from hill_climb.engine.staged_tree import StagedTree
 from hill_climb.engine.state import session, ticket
 from hill_climb.engine.state.climb import Climb
 from hill_climb.git import files
-from hill_climb.scoring import bar
+from hill_climb.scoring import bar, bar_runs
 from hill_climb.scoring.check_results import Reading
 from hill_climb.scoring.check_runner import CheckRunner
 from hill_climb.scoring.contest import Contest
@@ -86,7 +87,7 @@ def raise_bar(climb: Climb, target: str, why: str) -> None:
 
 def works_at_tips(climb: Climb) -> list[StagedTree]:
     pairs = zip(climb.repos, climb.tips(), strict=True)
-    return [inplace.at_commit(repo, tip, climb.unmanaged(repo)) for repo, tip in pairs]
+    return [staged_tree.at_commit(repo, tip, climb.unmanaged(repo)) for repo, tip in pairs]
 
 
 def claims_gain(climb: Climb) -> bool:
@@ -111,7 +112,7 @@ def ask_holdout(climb: Climb, why: str, progress: Progress | None) -> Holdout:
         best_so_far = aliases.at_the_tip(climb, workspace)
         runner = CheckRunner(climb.card, workspace, best_so_far)
         baseline = summary.holdout_baseline
-        said = bar.consult_holdout(runner, best_so_far, baseline, climb.holdout_home, trees)
+        said = bar_runs.consult_holdout(runner, best_so_far, baseline, climb.holdout_home, trees)
         if changed := workspace.disturbed():
             raise ClimbError(f"The holdout's number is void, because {listing(changed)} changed.")
     if not claims_gain(climb):

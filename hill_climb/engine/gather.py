@@ -10,8 +10,8 @@ from hill_climb.core import history
 from hill_climb.core.errors import Refused
 from hill_climb.core.paths import ancestors
 from hill_climb.core.text import line, listing
-from hill_climb.engine.inplace import StagedTree, survey
 from hill_climb.engine.locks.rule import Locks
+from hill_climb.engine.staged_tree import StagedTree, survey
 from hill_climb.engine.state.climb import Climb
 from hill_climb.git import files, hooks, secret_changes
 from hill_climb.git.originals import redactor_of
@@ -34,7 +34,6 @@ class Gathered:
         self.repo = repo
         self.unmanaged = climb.unmanaged(repo)
         self.stage = Stage(repo, repo.commit_index)
-        self.stage.meanwhile = lambda: climb.card  # parsing it takes as long as git does
         self.unstaged: UnstagedChanges | None = None
         self.secrets: list[str] = []  # left unstaged, because they look like secrets
         self.is_ours = repo.commit_index is None

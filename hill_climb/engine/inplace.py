@@ -12,15 +12,14 @@ from typing import Protocol
 from hill_climb.core.errors import Refused
 from hill_climb.core.records import Ids
 from hill_climb.core.text import listing
-from hill_climb.core.tuples import NamedTuple
 from hill_climb.engine.checkout_files import CheckoutFiles
+from hill_climb.engine.staged_tree import StagedTree
 from hill_climb.engine.state import mutex
 from hill_climb.engine.state.unmanaged_files import UnmanagedFiles
 from hill_climb.git import files, packed_copies, pins, set_aside
 from hill_climb.git.borrow import Borrow
 from hill_climb.git.repo import Repo
 from hill_climb.git.saved import Saved
-from hill_climb.git.stage import Stage, UnstagedChanges
 from hill_climb.scoring import walkers
 from hill_climb.system import file_locks, notices, processes, signals
 from hill_climb.system.processes import Finished, Job
@@ -33,37 +32,6 @@ class Progress(Protocol):
         """Called many times a second while a command runs."""
 
     def clear(self) -> None: ...
-
-
-class StagedTree(NamedTuple):
-    """One repository's share: a tree on a private stage, and how the work tree differs."""
-
-    stage: Stage
-    tree: str
-    unstaged: UnstagedChanges
-    unmanaged: UnmanagedFiles
-
-    @property
-    def repo(self) -> Repo:
-        return self.stage.repo
-
-
-def survey(stage: Stage, unmanaged: UnmanagedFiles, tree: str = "") -> StagedTree:
-    """What is on this stage, with everything else in the work tree to be set aside."""
-    if not tree:
-        tree = stage.tree()
-    unstaged, flagged = stage.survey_with_flags(unmanaged.includes)
-    if flagged:
-        stage.reveal(flagged)
-        unstaged = stage.survey(unmanaged.includes)
-    return StagedTree(stage, tree, unstaged, unmanaged)
-
-
-def at_commit(repo: Repo, commit: str, unmanaged: UnmanagedFiles) -> StagedTree:
-    """A commit's tree, with all uncommitted work, staged or not, to be set aside."""
-    stage = Stage(repo)
-    stage.reset_to(repo.tree_of(commit))
-    return survey(stage, unmanaged)
 
 
 class Checkouts:
@@ -194,12 +162,6 @@ def _give_back(
 def _clear_progress(progress: Progress | None) -> None:
     if progress:
         progress.clear()
-
-
-def pin(repos: Sequence[Repo], trees: Ids) -> None:
-    """Keep trees that no commit holds yet, until the command lets go of the checkouts."""
-    for repo, tree in zip(repos, trees, strict=True):
-        pins.of_command(repo).add_tree(tree)
 
 
 def announce_edits(repo: Repo, paths: Sequence[str]) -> None:

@@ -12,12 +12,13 @@ from hill_climb.core.records import Ids
 from hill_climb.engine import gather
 from hill_climb.engine.calibrate import Calibration, calibrate
 from hill_climb.engine.check_files import stage_locked
-from hill_climb.engine.inplace import Progress, StagedTree
+from hill_climb.engine.inplace import Progress
 from hill_climb.engine.locks import data, lock_id, rule
 from hill_climb.engine.locks.data import DataLocks
 from hill_climb.engine.locks.defaults.finder import LockFinder
 from hill_climb.engine.locks.lock_id import LockedCheck
 from hill_climb.engine.locks.project_files import ProjectFiles, WorkTreeFiles
+from hill_climb.engine.staged_tree import StagedTree
 from hill_climb.engine.state.unmanaged_files import UnmanagedFiles
 from hill_climb.git.repo import Repo
 from hill_climb.git.stage import Stage

@@ -10,14 +10,15 @@ from hill_climb.core.events import NewScale, Relock, Remeasured, Revert, Revisio
 from hill_climb.core.message import Message
 from hill_climb.core.records import BestSoFar, Ids
 from hill_climb.core.text import line, listing
-from hill_climb.engine import inplace
+from hill_climb.engine import inplace, staged_tree
 from hill_climb.engine.calibrate import Calibration, calibrate, commit_changed
 from hill_climb.engine.commands import checked_text, works_at_tips
-from hill_climb.engine.inplace import Progress, StagedTree
+from hill_climb.engine.inplace import Progress
 from hill_climb.engine.locks import lock_id, rule
 from hill_climb.engine.locks.data import fixtures_among
 from hill_climb.engine.locks.lock_id import LockedCheck
 from hill_climb.engine.new_check import NewCheck, lock_and_measure
+from hill_climb.engine.staged_tree import StagedTree
 from hill_climb.engine.state import outputs, outside, session, ticket
 from hill_climb.engine.state.climb import Climb, pin
 from hill_climb.engine.state.ticket import Ticket
@@ -39,7 +40,7 @@ def relock(climb: Climb, card: Card, why: str, progress: Progress | None) -> Cal
     tips = climb.tips()
 
     def survey(stage: Stage, tip: str) -> StagedTree:
-        return inplace.survey(stage, climb.unmanaged(stage.repo))
+        return staged_tree.survey(stage, climb.unmanaged(stage.repo))
 
     unmanaged = [climb.unmanaged(repo) for repo in climb.repos]
     premises = _premises(climb, card)
@@ -89,7 +90,7 @@ def _start_that_stands(climb: Climb, check: NewCheck, progress: Progress | None)
     same_data = tip.data == climb.snapshot.best_so_far.data
     if same_data and was == (start, card.measurement(), card.holdout):
         return NewScale(summary.baseline, holdout_baseline=summary.holdout_baseline)
-    works = [inplace.survey(work.stage, work.unmanaged) for work in check.works]
+    works = [staged_tree.survey(work.stage, work.unmanaged) for work in check.works]
     premises = Premises(earlier=tip.behaviours)
     with inplace.borrowed(works, progress, new_code=True) as workspace:
         try:

@@ -11,11 +11,12 @@ from hill_climb.core.errors import ClimbError
 from hill_climb.core.events import Init
 from hill_climb.core.records import Ids
 from hill_climb.core.summary import Summary
-from hill_climb.engine import inplace, new_check
+from hill_climb.engine import new_check, staged_tree
 from hill_climb.engine.calibrate import Calibration, commit_changed
-from hill_climb.engine.inplace import Progress, StagedTree
+from hill_climb.engine.inplace import Progress
 from hill_climb.engine.install import install
 from hill_climb.engine.locks.data import DataLocks
+from hill_climb.engine.staged_tree import StagedTree
 from hill_climb.engine.state import climb as climbs
 from hill_climb.engine.state import (
     marker,
@@ -138,7 +139,7 @@ def _survey(locked: Stage, tip: str) -> StagedTree:
     stage.set({change.path: change.new for change in repo.diff(repo.tree_of(tip), tree)})
     found = unmanaged_files.survey(stage)
     stage.reset_to(tree)
-    return inplace.survey(stage, found)
+    return staged_tree.survey(stage, found)
 
 
 def _enter_branches(

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from hill_climb.core.errors import ClimbError, Refused
 from hill_climb.core.events import BarResult, Free, Measurement, Revision, Step
@@ -12,10 +12,9 @@ from hill_climb.core.numbers import show
 from hill_climb.core.records import Ids
 from hill_climb.core.summary import Summary
 from hill_climb.core.tuples import NamedTuple
-from hill_climb.engine import gather, inplace
+from hill_climb.engine import gather, staged_tree
 from hill_climb.engine.commit_hooks import run_message_hooks, run_post_commit_hooks
 from hill_climb.engine.gather import Gathered, Reach
-from hill_climb.engine.inplace import Progress
 from hill_climb.engine.locks import free, rule
 from hill_climb.engine.state import (
     committer,
@@ -27,12 +26,15 @@ from hill_climb.engine.state import (
 from hill_climb.engine.state.climb import Climb
 from hill_climb.engine.state.latest_try import StepFiles, TryRecorder
 from hill_climb.engine.state.ticket import Ticket
-from hill_climb.engine.step_progress import StepProgress
-from hill_climb.engine.step_verdict import StepScorer
 from hill_climb.git import commits, journal, pins, secret_changes, store
 from hill_climb.git.originals import redactor_of
 from hill_climb.git.repo import Repo
 from hill_climb.git.stage import IndexBusy
+from hill_climb.system import preload
+
+if TYPE_CHECKING:
+    from hill_climb.engine.inplace import Progress
+    from hill_climb.engine.step_verdict import StepScorer
 
 MAX_IDEA = 2000
 Landing = TypeVar("Landing", Step, Free)
@@ -58,11 +60,24 @@ class NothingToTry(Refused):
     """The work is the same as the tip."""
 
 
+def expect_a_step() -> None:
+    """What scores a step can load while git gathers it."""
+    preload.queue(
+        "tomli",
+        "hill_climb.scoring.reading",
+        "hill_climb.scoring.check_runner",
+        "hill_climb.engine.inplace",
+        "hill_climb.scoring.control",
+        "hill_climb.engine.step_verdict",
+        "hill_climb.engine.recent_files.finder",
+    )
+
+
 class StepRunner:
     """One attempt. In a hook, `climb.here` has a `commit_index`, and git makes that commit."""
 
     def __init__(
-        self, climb: Climb, message: Message, progress: Progress | None, cwd: Path | None
+        self, climb: Climb, message: Message, progress: "Progress | None", cwd: Path | None
     ) -> None:
         self.climb = climb
         self.message = message
@@ -107,7 +122,7 @@ class StepRunner:
         is_free = free.are_free(climb.card, climb.repos, old_trees, trees)
         if not is_free:
             gather.refuse_if_resting(climb)
-        inplace.pin(climb.repos, trees)
+        staged_tree.pin(climb.repos, trees)
         pins.keep_locked_indexes(climb.here, trees[climb.repos.index(climb.here)])
         for work, changes in zip(gathered, self.changes, strict=True):
             if changes and work.is_ours:
@@ -124,8 +139,7 @@ class StepRunner:
             self._adopt_added(gathered)
             return self._land_free(revision, secrets)
         loose = self._edited_unmanaged(gathered)
-        progress = StepProgress(self.recorder, self.progress)
-        scorer = StepScorer(climb, gathered, self.changes, self.message.is_fix, progress)
+        scorer = self._scorer(gathered)
         step_in_progress.begin(climb, self.message.idea[:MAX_IDEA])
         self._record_start()
         try:
@@ -153,6 +167,13 @@ class StepRunner:
             result = self._keep(event, best_so_far)._replace(files=StepFiles(loose=loose))
         files = result.files._replace(set_aside=scorer.set_aside, saved=scorer.saved)
         return result._replace(files=files._replace(secrets=secrets))
+
+    def _scorer(self, gathered: list[Gathered]) -> "StepScorer":
+        from hill_climb.engine.step_progress import StepProgress
+        from hill_climb.engine.step_verdict import StepScorer
+
+        progress = StepProgress(self.recorder, self.progress)
+        return StepScorer(self.climb, gathered, self.changes, self.message.is_fix, progress)
 
     def _paths(self) -> tuple[str, ...]:
         paths = []

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from hill_climb.core import reasons
 from hill_climb.core.events import Measurement, Step
-from hill_climb.engine import aliases, inplace, seeds
+from hill_climb.engine import aliases, inplace, seeds, staged_tree
 from hill_climb.engine.gather import Gathered
 from hill_climb.engine.locks import free, rule
 from hill_climb.engine.state import (
@@ -98,7 +98,7 @@ class StepScorer:
         if self.continued and self.continued.pairs:
             contest = contest._replace(earlier=self.continued.pairs)
         if contest.with_old_seeds:
-            inplace.pin(climb.repos, contest.with_old_seeds)
+            staged_tree.pin(climb.repos, contest.with_old_seeds)
         data_changed = climb.named_data_changed
         with inplace.borrowed(works, self.progress, data_changed, new_code=True) as workspace:
             best_so_far = aliases.at_the_tip(climb, workspace)

@@ -13,7 +13,7 @@ from hill_climb.engine.commit_hooks import run_post_commit_hooks
 from hill_climb.engine.state import climb as climbs
 from hill_climb.engine.state import committer, session, ticket
 from hill_climb.engine.state.climb import Climb
-from hill_climb.engine.step import FreeCommit, NothingToTry, StepRunner
+from hill_climb.engine.step import FreeCommit, NothingToTry, StepRunner, expect_a_step
 from hill_climb.gate import post_commit_helper
 from hill_climb.git.repo import Change, Repo
 from hill_climb.system import notices, processes
@@ -98,6 +98,7 @@ def pre_commit(repo: Repo) -> int:
 
 
 def commit_msg(repo: Repo, file: Path) -> int:
+    expect_a_step()
     _forget_ended_steps(repo)
     message = _read_message(repo, file)
     if _is_abandoned(repo, message) or not climbs.current(repo):

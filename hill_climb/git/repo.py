@@ -2,6 +2,7 @@
 
 import os
 import re
+import select
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -14,6 +15,7 @@ from hill_climb.core.errors import ClimbError
 from hill_climb.core.tuples import NamedTuple
 from hill_climb.git.files import find, is_folder
 from hill_climb.git.opening import open_repository
+from hill_climb.system import preload
 
 # What `git rev-parse --local-env-vars` lists, less the configuration. In a hook these point at the
 # commit in progress, and they would redirect any other git command to it.
@@ -310,10 +312,21 @@ def finish(process: "subprocess.Popen[bytes]", stdin: str = "") -> str:
 
 def exchange(process: "subprocess.Popen[bytes]", given: bytes) -> bytes:
     with process:
+        if len(given) <= select.PIPE_BUF:  # so little that writing it cannot block
+            _hand_over(process, given)
+            given = b""
+            preload.while_running(process)
         output, errors = process.communicate(given)
     if process.returncode:
         raise GitFailed(f"git failed: {os.fsdecode(errors or output).strip()}")
     return output
+
+
+def _hand_over(process: "subprocess.Popen[bytes]", given: bytes) -> None:
+    assert process.stdin
+    with suppress(BrokenPipeError), process.stdin:  # its status says why it did not listen
+        process.stdin.write(given)
+    process.stdin = None
 
 
 def split(output: str) -> list[str]:

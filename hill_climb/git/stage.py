@@ -82,7 +82,6 @@ class Stage:
     def __init__(self, repo: Repo, source: Path | None = None, name: str = "index") -> None:
         self.repo = repo
         self.file = repo.work / name
-        self.meanwhile: Callable[[], object] | None = None  # to do while git first reads the stage
         self._listings: Listings | None = None
         for stale in (self.file, self.file.with_suffix(".lock")):
             stale.unlink(missing_ok=True)
@@ -93,11 +92,7 @@ class Stage:
             shutil.copy2(source, self.file)
 
     def git(self, *args: str, stdin: str = "") -> str:
-        with self.repo.start(*args, index=self.file) as git:
-            if self.meanwhile:
-                self.meanwhile()
-                self.meanwhile = None
-            return finish(git, stdin)
+        return self.repo.git(*args, stdin=stdin, index=self.file)
 
     def tree(self) -> str:
         try:

@@ -1,20 +1,14 @@
-"""Before BAR REACHED is said: fresh runs for a noisy check, and the holdout's opinion."""
+"""The target of a climb, and whether a score meets it."""
 
 from pathlib import Path
 
 from hill_climb.core import bounds, noise, overall
 from hill_climb.core.card import Card
-from hill_climb.core.errors import NoScore
 from hill_climb.core.events import BarResult
 from hill_climb.core.overall import OverallGain
 from hill_climb.core.records import BestSoFar, Ids
 from hill_climb.core.tuples import NamedTuple
 from hill_climb.readers.registry import COVERAGE
-from hill_climb.scoring.baseline import measure_holdout
-from hill_climb.scoring.check_results import total
-from hill_climb.scoring.check_runner import CheckRunner
-
-FRESH_SEEDS = 1000
 
 
 class Bar(NamedTuple):
@@ -43,37 +37,6 @@ def against_target(card: Card, score: float, target: float | None) -> BarResult:
     return BarResult(target, at_bar=target is not None and meets(card, score, target))
 
 
-def approach(runner: CheckRunner, best_so_far: BestSoFar, bar: Bar, trees: Ids) -> BarResult:
-    """Whether a winner is at the bar, and if it is, what the holdout says."""
-    result = _reaches(runner, best_so_far, bar, trees)
-    if not result.at_bar or bar.holdout_baseline is None:
-        return result
-    said = consult_holdout(runner, best_so_far, bar.holdout_baseline, bar.holdout_home, trees)
-    return result._replace(holdout=said.holdout, holdout_agrees=said.holdout_agrees)
-
-
-def _reaches(runner: CheckRunner, best_so_far: BestSoFar, bar: Bar, trees: Ids) -> BarResult:
-    score = best_so_far.score
-    if not best_so_far.noise:
-        return BarResult(at_bar=meets(runner.card, score, bar.target))
-    if bar.already_met:
-        return BarResult(at_bar=True)
-    if runner.card.gain(bar.target, score) < -noise.band(best_so_far.noise, score):
-        return BarResult()
-    return _confirm(runner, best_so_far, best_so_far.noise, bar, trees)
-
-
-def consult_holdout(
-    runner: CheckRunner, best_so_far: BestSoFar, baseline: float, home: Path, trees: Ids
-) -> BarResult:
-    try:
-        value = measure_holdout(runner, trees, best_so_far, home)
-    except NoScore:
-        return BarResult(holdout_agrees=False)
-    agrees = holdout_agrees(runner.card, best_so_far, baseline, value)
-    return BarResult(holdout=value, holdout_agrees=agrees)
-
-
 def holdout_agrees(card: Card, best_so_far: BestSoFar, baseline: float, value: float) -> bool:
     margin = 0.0
     if best_so_far.noise:
@@ -81,27 +44,6 @@ def holdout_agrees(card: Card, best_so_far: BestSoFar, baseline: float, value: f
     # A holdout that had no failure to begin with cannot improve, only hold.
     perfect = value == baseline == 0 and not card.higher_is_better
     return perfect or card.gain(baseline, value) > margin
-
-
-def _confirm(
-    runner: CheckRunner, best_so_far: BestSoFar, known: noise.Noise, bar: Bar, trees: Ids
-) -> BarResult:
-    def sample(side: noise.Side, pair: int) -> float:
-        sides = {"new": trees, "old": bar.start}
-        reading = runner.read(sides[side], FRESH_SEEDS + pair, quiet=True)
-        if reading.problem:
-            raise NoScore(f"while confirming the bar, {reading.problem}")
-        return total(runner.card, reading, best_so_far.flaky)
-
-    factor = bounds.factor(runner.card.target)
-    found = noise.confirm(
-        sample,
-        known,
-        higher_is_better=runner.card.higher_is_better,
-        target=bar.target,
-        factor=factor,
-    )
-    return BarResult(at_bar=found.reached, confirmation=(found.start, found.score))
 
 
 def is_unbeatable(card: Card, best: BestSoFar) -> bool:

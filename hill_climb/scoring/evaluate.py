@@ -12,7 +12,8 @@ from hill_climb.core.errors import NoScore, ProgramMissing
 from hill_climb.core.reasons import Reason
 from hill_climb.core.records import BestSoFar
 from hill_climb.scoring import control, guards, judgements, limits, paired
-from hill_climb.scoring.bar import Bar, approach
+from hill_climb.scoring.bar import Bar
+from hill_climb.scoring.bar_runs import approach
 from hill_climb.scoring.check_results import Reading
 from hill_climb.scoring.check_runner import CheckRunner, OnRun, ignore_run
 from hill_climb.scoring.contest import Contest, Judgement, Lost, NoControl

@@ -20,7 +20,7 @@ from hill_climb.core.numbers import show
 from hill_climb.core.reasons import Reason
 from hill_climb.core.records import Ids
 from hill_climb.core.text import line, listing
-from hill_climb.engine import aliases, inplace
+from hill_climb.engine import aliases, inplace, staged_tree
 from hill_climb.engine.calibrate import measure
 from hill_climb.engine.commands import claims_gain, works_at_tips
 from hill_climb.engine.inplace import Progress
@@ -28,7 +28,7 @@ from hill_climb.engine.remeasure import refuse_collisions
 from hill_climb.engine.state import session, ticket
 from hill_climb.engine.state.climb import Climb
 from hill_climb.git import ancestry, commits, remotes
-from hill_climb.scoring import bar
+from hill_climb.scoring import bar_runs
 from hill_climb.scoring.baseline import Premises
 from hill_climb.scoring.check_runner import CheckRunner
 from hill_climb.scoring.contest import Contest, NoControl
@@ -56,7 +56,7 @@ def plan(climb: Climb, squash: bool, hold: bool) -> Handover:
     branches = climb.summary.branches
     if hold:
         trees = (handover.with_held_card(climb.home, trees[0], climb.card), *trees[1:])
-        inplace.pin(climb.repos, trees)
+        staged_tree.pin(climb.repos, trees)
         refuse_collisions(climb, trees)
     arrivals = route.arrivals(climb.repos, climb.snapshot.snapshots())
     legs = list(arrivals.values())[-1].route()
@@ -199,7 +199,7 @@ def _against_the_start(
 def _ask_holdout(climb: Climb, runner: CheckRunner, baseline: float, event: Finish) -> Finish:
     best_so_far = climb.snapshot.best_so_far
     trees = event.revision.trees
-    said = bar.consult_holdout(runner, best_so_far, baseline, climb.holdout_home, trees)
+    said = bar_runs.consult_holdout(runner, best_so_far, baseline, climb.holdout_home, trees)
     if not claims_gain(climb):
         return event._replace(bar=said._replace(holdout_agrees=None))
     event = event._replace(bar=said)

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from hill_climb.engine import inplace
+from hill_climb.engine import staged_tree
 from hill_climb.engine.checkout_files import CheckoutFiles
 from hill_climb.engine.state.unmanaged_files import UnmanagedFiles
 from hill_climb.git import set_aside, store
@@ -17,7 +17,7 @@ PATHS = (*KNOWN, "out/a.txt", "out/cache/deep/answer")
 
 
 def borrowing(repo, learns):
-    work = inplace.at_commit(repo, repo.resolve("HEAD"), UnmanagedFiles())
+    work = staged_tree.at_commit(repo, repo.resolve("HEAD"), UnmanagedFiles())
     borrow = Borrow(work.stage, work.tree, work.unstaged, work.unmanaged.includes)
     return borrow, CheckoutFiles([borrow], learns)
 

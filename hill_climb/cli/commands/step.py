@@ -15,7 +15,7 @@ from hill_climb.display import terminal, verdict
 from hill_climb.display.terminal import row
 from hill_climb.engine.state import outputs
 from hill_climb.engine.state.climb import Climb
-from hill_climb.engine.step import FreeCommit, StepResult, StepRunner
+from hill_climb.engine.step import FreeCommit, StepResult, StepRunner, expect_a_step
 
 
 def try_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,6 +56,7 @@ def try_(args: argparse.Namespace) -> int:
 
         return detach.start(_passed_on(args), args.json)
     cwd = terminal.cwd()
+    expect_a_step()
     try:
         with common.working("climb try") as climb:
             outcome = _take(climb, args, cwd)

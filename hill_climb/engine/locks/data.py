@@ -20,7 +20,7 @@ from hill_climb.git.store import FOLDER, LINK
 from hill_climb.system.writes import write_whole
 
 if TYPE_CHECKING:
-    from hill_climb.engine.inplace import StagedTree
+    from hill_climb.engine.staged_tree import StagedTree
 
 MAX_DATA_FILES = 500_000
 HIDDEN = "the holdout's files"  # stands in for their path, and for each of their names

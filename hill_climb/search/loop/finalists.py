@@ -12,7 +12,7 @@ from hill_climb.core.errors import NoScore
 from hill_climb.core.events import BarResult, Step
 from hill_climb.core.records import BestSoFar
 from hill_climb.engine.state.climb import Climb
-from hill_climb.scoring import bar
+from hill_climb.scoring import bar, bar_runs
 from hill_climb.scoring.baseline import measure_holdout
 from hill_climb.scoring.check_runner import CheckRunner
 from hill_climb.search.loop.candidate_tree import Node
@@ -37,7 +37,7 @@ def approach_bar(context: SearchContext, event: Step, best_so_far: BestSoFar) ->
     private = context.local_worker.workspace(best_so_far, private=True)
     with suppress(OverCap), private as workspace, suppress(NoScore):
         runner = CheckRunner(workspace.card, workspace, best_so_far)
-        approached = bar.approach(runner, best_so_far, goal, event.revision.trees)
+        approached = bar_runs.approach(runner, best_so_far, goal, event.revision.trees)
         if not workspace.disturbed():
             return event._replace(bar=approached._replace(target=goal.target))
     return event

@@ -19,7 +19,7 @@ from hill_climb.core.events import Measurement, Revision, Step
 from hill_climb.core.reasons import Reason
 from hill_climb.core.records import BestSoFar
 from hill_climb.core.text import line
-from hill_climb.engine import aliases, inplace, seeds
+from hill_climb.engine import aliases, inplace, seeds, staged_tree
 from hill_climb.engine.locks import rule
 from hill_climb.engine.locks.data import DataLocks
 from hill_climb.engine.state import mutex, session
@@ -308,7 +308,7 @@ class LocalWorker:
                     stack.enter_context(mutex.checkout(repo, "climb run"))
                     break
             session.return_files(repo)
-            work = inplace.at_commit(repo, repo.resolve("HEAD") or "", self.known)
+            work = staged_tree.at_commit(repo, repo.resolve("HEAD") or "", self.known)
             changed = self.site.data_locks.changed
             with inplace.borrowed(
                 [work], None, lambda: changed(self.plan.data), new_code=True

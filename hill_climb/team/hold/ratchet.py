@@ -8,7 +8,7 @@ from functools import partial
 from hill_climb.core.card import Card
 from hill_climb.core.errors import ClimbError
 from hill_climb.core.text import listing
-from hill_climb.engine import inplace
+from hill_climb.engine import inplace, staged_tree
 from hill_climb.engine.inplace import Checkouts, Progress
 from hill_climb.git import ancestry, store
 from hill_climb.git.repo import split
@@ -141,7 +141,7 @@ class Ratchet:
     def _workspace(self, cards: Sequence[Card], tree: str) -> Checkouts:
         if not self.workspace:
             equipment = checkout.equipment(self.repo, self._locked_data(tree))
-            work = inplace.survey(self.stage, equipment)
+            work = staged_tree.survey(self.stage, equipment)
             self.workspace = self.loan.enter_context(inplace.borrowed([work], self.progress))
         for card in cards:
             if self.in_ci and card.setup not in self.setups:

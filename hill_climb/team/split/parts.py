@@ -8,7 +8,7 @@ from hill_climb.core.errors import ClimbError
 from hill_climb.core.events import Finish, Measurement, SplitPart, Step
 from hill_climb.core.message import Message
 from hill_climb.core.text import line, listing
-from hill_climb.engine import inplace
+from hill_climb.engine import inplace, staged_tree
 from hill_climb.engine.commands import works_at_tips
 from hill_climb.engine.inplace import Progress
 from hill_climb.engine.state.climb import Climb
@@ -43,7 +43,7 @@ def split(
     """`held_tree` is the tip's, with the held card if one is to be added. No branch is made."""
     repo = climb.home
     base = groups.base_tree(repo, climb.card, legs)
-    inplace.pin([repo], (base,))
+    staged_tree.pin([repo], (base,))
     with inplace.borrowed(works_at_tips(climb), progress, climb.data_changed) as workspace:
         trials = Trials(climb, workspace, base)
         found = trials.independent(groups.by_files(repo, base, legs))

@@ -10,7 +10,7 @@ from hill_climb.core.events import Relock, Step
 from hill_climb.core.numbers import show
 from hill_climb.core.records import BestSoFar, Ids
 from hill_climb.core.text import line, listing
-from hill_climb.engine import inplace
+from hill_climb.engine import inplace, staged_tree
 from hill_climb.engine.calibrate import measure
 from hill_climb.engine.inplace import Checkouts, Progress
 from hill_climb.engine.locks import lock_id, rule
@@ -44,7 +44,7 @@ def workspace_for(climb: Climb, progress: Progress | None) -> Iterator[Checkouts
                 unmanaged = climb.unmanaged(repo)
             else:
                 unmanaged = checkout.untracked(repo)
-            works.append(inplace.at_commit(repo, repo.resolve("HEAD") or tip, unmanaged))
+            works.append(staged_tree.at_commit(repo, repo.resolve("HEAD") or tip, unmanaged))
         yield stack.enter_context(inplace.borrowed(works, progress))
 
 
