@@ -29,8 +29,6 @@ def _launch(run: Callable[[], int]) -> NoReturn:
         sys.exit("climb: Hill Climb needs Linux or macOS. On Windows, run it inside WSL.")
     gc.set_threshold(100_000)  # imports make many objects and no garbage
     from hill_climb.display import exits, streams
-    from hill_climb.git.offline import load_pygit2
 
     streams.prepare()
-    load_pygit2()
     exits.leave(exits.guarded(run))

@@ -13,7 +13,7 @@ from hill_climb.core.text import line, listing
 from hill_climb.engine.locks.rule import Locks
 from hill_climb.engine.staged_tree import StagedTree, survey
 from hill_climb.engine.state.climb import Climb
-from hill_climb.git import files, hooks, secret_changes
+from hill_climb.git import files, filters, hooks, secret_changes
 from hill_climb.git.originals import redactor_of
 from hill_climb.git.repo import Change, Repo, joined, split
 from hill_climb.git.stage import Stage, UnstagedChanges
@@ -217,8 +217,8 @@ def _large_on_disk(repo: Repo, paths: Sequence[str]) -> list[str]:
     large = [path for path in present if os.lstat(repo.root / path).st_size > FILE_LIMIT]
     if not large:
         return []
-    fields = split(repo.git("check-attr", "-z", "--stdin", "filter", stdin=joined(large)))
-    return [path for path, value in zip(large, fields[2::3], strict=True) if value == "unspecified"]
+    filtered = filters.drivers_of(repo, large)
+    return [path for path in large if path not in filtered]
 
 
 def _submodule_refusal(paths: list[str]) -> Refused:

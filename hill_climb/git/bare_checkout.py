@@ -4,12 +4,11 @@ import os
 import stat
 from collections.abc import Collection, Iterator
 
-import pygit2
-
 from hill_climb.core.errors import ClimbError
 from hill_climb.core.paths import is_cache
 from hill_climb.git import store
 from hill_climb.git.checkout import Checkout, walk
+from hill_climb.git.libgit2 import pygit2
 from hill_climb.git.repo import SUBMODULE, Entry
 from hill_climb.git.sweeper import remove
 

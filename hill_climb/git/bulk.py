@@ -1,11 +1,11 @@
 """Ask about thousands of objects or paths at once, which git answers faster than pygit2."""
 
 import threading
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import suppress
 from typing import IO
 
-from hill_climb.git.repo import Repo, joined, split
+from hill_climb.git.repo import Repo
 
 _AS_STORED = "--no-replace-objects"  # as pygit2 reads them
 
@@ -37,13 +37,6 @@ def files(repo: Repo, trees: Sequence[str], path: str, largest: int) -> Generato
         finally:
             git.kill()
             feeder.join()
-
-
-def with_filter(repo: Repo, paths: Iterable[str]) -> set[str]:
-    """The paths whose attributes name a filter."""
-    fields = split(repo.git("check-attr", "-z", "--stdin", "filter", stdin=joined(paths)))
-    rows = zip(fields[0::3], fields[2::3], strict=True)
-    return {path for path, driver in rows if driver != "unspecified"}
 
 
 def _feed(pipe: IO[bytes], content: bytes) -> None:

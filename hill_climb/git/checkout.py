@@ -8,10 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-import pygit2
-
 from hill_climb.core.paths import is_cache
 from hill_climb.git import files, hooks, lfs, store
+from hill_climb.git.libgit2 import pygit2
 from hill_climb.git.repo import Entry, GitFailed, Repo, joined, split
 from hill_climb.git.sweeper import Sweeper, remove
 

@@ -3,11 +3,10 @@
 import os
 import re
 
-import pygit2
-
 from hill_climb.core.errors import ClimbError
 from hill_climb.core.text import line, listing
 from hill_climb.git import hooks, store
+from hill_climb.git.libgit2 import pygit2
 from hill_climb.git.repo import GitFailed, Repo, split
 
 OLDEST_GIT = [2, 39]
@@ -66,7 +65,7 @@ def move_branch(repo: Repo, branch: str, new: str, old: str, reason: str) -> Non
         repo.git("update-ref", "-m", reason, ref, new, old, env=hooks.STAND_DOWN)
         return
     try:
-        found = repo.objects.references[ref]
+        found = repo.objects.lookup_reference(ref)
         if str(found.target) != old:
             raise GitFailed(f"{branch} has moved meanwhile.")
         found.set_target(new, line(reason))  # fails if it has moved since it was read

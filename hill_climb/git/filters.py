@@ -1,12 +1,22 @@
 """Find the files whose bytes on disk may not be those that a checkout of the commit would give."""
 
 import os
+from collections.abc import Iterable
+from pathlib import Path
 
 from hill_climb.git import files
 from hill_climb.git.repo import Repo, joined, split
 from hill_climb.git.stage import Stage
 
 _LFS_POINTER = b"version https://git-lfs."
+
+
+def drivers_of(repo: Repo, paths: Iterable[str], index: Path | None = None) -> dict[str, str]:
+    """The filter that the attributes name, for each path that has one."""
+    listed = joined(paths)
+    fields = split(repo.git("check-attr", "-z", "--stdin", "filter", stdin=listed, index=index))
+    rows = zip(fields[0::3], fields[2::3], strict=True)
+    return {path: driver for path, driver in rows if driver != "unspecified"}
 
 
 def converted(stage: Stage, tree: str) -> list[str]:
@@ -28,9 +38,7 @@ def _with_clean_filter(stage: Stage) -> list[str]:
     if not drivers - {"lfs"}:
         return []
     attributed = split(stage.git("ls-files", "-z", "--", ".", ":(exclude,attr:!filter)"))
-    listed = joined(attributed)
-    fields = split(stage.git("check-attr", "-z", "--stdin", "filter", stdin=listed))
-    rows = zip(fields[0::3], fields[2::3], strict=True)
+    rows = drivers_of(stage.repo, attributed, stage.file).items()
     return [path for path, driver in rows if driver.lower() in drivers - {"lfs"}]
 
 

@@ -5,8 +5,6 @@ from contextlib import closing, suppress
 from functools import cached_property
 from typing import cast
 
-import pygit2
-
 from hill_climb.core import card as cards
 from hill_climb.core import codec, events, findings, history, migrations, outcomes, story
 from hill_climb.core.card import Card
@@ -16,6 +14,7 @@ from hill_climb.core.records import BestSoFar, Ids
 from hill_climb.core.summary import Summary, outline
 from hill_climb.core.tuples import NamedTuple
 from hill_climb.git import originals, store
+from hill_climb.git.libgit2 import pygit2
 from hill_climb.git.originals import Originals, redactor_of
 from hill_climb.git.repo import Entry, Repo
 

@@ -7,11 +7,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-import pygit2
-from pygit2.enums import Option
-
 from hill_climb.core.errors import ClimbError
 from hill_climb.core.tuples import NamedTuple
+from hill_climb.git.libgit2 import pygit2, switched
 
 _ID_BYTES = {"sha1": 20}  # by object format
 _OPEN_ERRORS = (pygit2.GitError, ValueError, OSError)
@@ -22,8 +20,24 @@ ABSOLUTE = "config.absolute"
 _OUR_SECTIONS = rb'(?:\[(?:core|include|(?:includeIf|hook) ".*")\]\n\t\w+ = ".*"\n)*'
 
 
+class Objects(pygit2.Repository):
+    """A repository's objects, by id, and its refs."""
+
+    def __init__(self, git_dir: str) -> None:
+        super().__init__(pygit2.init_file_backend(git_dir, 0))
+
+    def __getitem__(self, object_id: str) -> pygit2.Object:
+        found = self.git_object_lookup_prefix(object_id)
+        if found is None:
+            raise KeyError(object_id)
+        return found
+
+    def __contains__(self, object_id: str) -> bool:
+        return self.git_object_lookup_prefix(object_id) is not None
+
+
 class OpenedRepository(NamedTuple):
-    objects: pygit2.Repository
+    objects: Objects
     common_dir: Path
     id_bytes: int
 
@@ -61,7 +75,7 @@ def _remove_damaged_includes(private: Path) -> None:
 
 def _supported_format(inside: Path, common_dir: Path) -> str:
     """The object format. We ask first, since a later libgit2 may open what we have never tried."""
-    config = pygit2.Config(str(common_dir / "config"))
+    config = common_dir / "config"
     if _extension(config, "refstorage", "files") != "files":
         advice = "Run `git refs migrate --ref-format=files`."
         raise _cannot_open(inside, f"reftable storage is not supported. {advice}")
@@ -73,20 +87,21 @@ def _supported_format(inside: Path, common_dir: Path) -> str:
     return object_format
 
 
-def _extension(config: pygit2.Config, name: str, usual: str) -> str:
-    key = f"extensions.{name}"
-    if key not in config:
+def _extension(config: Path, name: str, usual: str) -> str:
+    if not config.exists() or name.encode() not in config.read_bytes().lower():
         return usual
-    return str(config[key])
+    command = ["git", "config", "--file", str(config), f"extensions.{name}"]
+    asked = subprocess.run(command, cwd="/", capture_output=True, check=False)
+    return os.fsdecode(asked.stdout).strip() or usual
 
 
-def _open_as_git_would(found: str, inside: Path, git_env: Mapping[str, str]) -> pygit2.Repository:
+def _open_as_git_would(found: str, inside: Path, git_env: Mapping[str, str]) -> Objects:
     """Git has the last word on someone else's repository.
 
     libgit2 misses a `safe.directory` that comes from the environment or from `git -c`.
     """
     try:
-        return pygit2.Repository(found)
+        return Objects(found)
     except _OPEN_ERRORS:
         command = ["git", "rev-parse", "--absolute-git-dir"]
         asked = subprocess.run(command, cwd=inside, env=git_env, capture_output=True, check=False)
@@ -94,11 +109,8 @@ def _open_as_git_would(found: str, inside: Path, git_env: Mapping[str, str]) -> 
             raise _cannot_open(inside, os.fsdecode(asked.stderr).strip()) from None
         if not os.path.samefile(asked.stdout.removesuffix(b"\n"), found):
             raise
-    pygit2.option(Option.SET_OWNER_VALIDATION, False)
-    try:
-        return pygit2.Repository(found)
-    finally:
-        pygit2.option(Option.SET_OWNER_VALIDATION, True)
+    with switched("SET_OWNER_VALIDATION", to=False):
+        return Objects(found)
 
 
 def _cannot_open(inside: Path, why: str) -> ClimbError:

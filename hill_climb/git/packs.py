@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-import pygit2
-
 from hill_climb.git import hooks, store
-from hill_climb.git.repo import Repo, exchange
+from hill_climb.git.repo import Repo, exchange, start_git
 
 
 def create(folder: Path) -> Repo:
-    pygit2.init_repository(folder, initial_head="main")
+    """An empty repository of a format that we support, whatever the user's defaults are."""
+    formats = {"GIT_DEFAULT_HASH": "sha1", "GIT_DEFAULT_REF_FORMAT": "files"}
+    init = ("init", "--quiet", "--template=", "--initial-branch=main", "--", str(folder))
+    exchange(start_git(Path(), init, formats), b"")
     return Repo(folder)
 
 

@@ -3,10 +3,9 @@
 import os
 from contextlib import suppress
 
-import pygit2
-
 from hill_climb.core.errors import ClimbError
 from hill_climb.git import lfs, store
+from hill_climb.git.libgit2 import pygit2
 from hill_climb.git.repo import FOLDER, Entry, Repo
 from hill_climb.git.stage import Stage, index_lock
 

@@ -9,11 +9,10 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-import pygit2
-
 from hill_climb.core.errors import ClimbError
 from hill_climb.core.tuples import NamedTuple
 from hill_climb.git.files import find, is_folder
+from hill_climb.git.libgit2 import pygit2
 from hill_climb.git.opening import open_repository
 from hill_climb.system import preload
 
@@ -70,8 +69,8 @@ class Repo:
         self.objects = opened.objects
         self.id_bytes = opened.id_bytes
         self.id_pattern = f"[0-9a-f]{{{2 * self.id_bytes}}}"
-        self.root = Path(self.objects.workdir)
-        self.git_dir = Path(self.objects.path)
+        self.root = Path(self.objects.workdir or "")
+        self.git_dir = Path(self.objects.path or "")
         self.common_dir = opened.common_dir
         self.index = self.git_dir / "index"
         self.private = self.common_dir / "climb"  # never pushed; shared by linked worktrees
@@ -81,19 +80,10 @@ class Repo:
     def start(
         self, *args: str, index: Path | None = None, env: Mapping[str, str] | None = None
     ) -> "subprocess.Popen[bytes]":
-        variables = _environment()
+        variables = dict(env or {})
         if index:
             variables["GIT_INDEX_FILE"] = str(index)
-        if env:
-            variables.update(env)
-        return subprocess.Popen(
-            ["git", *args],
-            cwd=self.root,
-            env=variables,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-        )
+        return start_git(self.root, args, variables)
 
     def git(
         self,
@@ -152,26 +142,24 @@ class Repo:
 
     def branch(self) -> str | None:
         """The branch that is checked out; None on a detached HEAD."""
-        target = self.objects.references["HEAD"].target
+        target = self.objects.lookup_reference("HEAD").target
         if not isinstance(target, str):
             return None
         return target.removeprefix("refs/heads/")
 
     def resolve(self, ref: str) -> str | None:
         """Where a ref, given in full, points."""
-        found = self.objects.references.get(ref)
-        if found is None:
-            return None
         try:
-            return str(found.resolve().target)
-        except KeyError:
+            return str(self.objects.lookup_reference(ref).resolve().target)
+        except (KeyError, pygit2.InvalidSpecError):
             return None
 
     def tip(self, branch: str) -> str | None:
         return self.resolve(f"refs/heads/{branch}")
 
     def refs(self, prefix: str) -> list[str]:
-        return sorted(name for name in self.objects.references if name.startswith(prefix))
+        names = map(os.fsdecode, self.objects.raw_listall_references())
+        return sorted(name for name in names if name.startswith(prefix))
 
     def commit(self, commit: str) -> pygit2.Commit:
         try:
@@ -304,6 +292,19 @@ def _file_or_folder(entry: Entry | None) -> tuple[Entry | None, str | None]:
 
 def _environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in LOCATION_VARIABLES}
+
+
+def start_git(
+    folder: Path, args: Iterable[str], variables: Mapping[str, str]
+) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(
+        ["git", *args],
+        cwd=folder,
+        env={**_environment(), **variables},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    )
 
 
 def finish(process: "subprocess.Popen[bytes]", stdin: str = "") -> str:

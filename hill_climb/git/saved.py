@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
-import pygit2
-
 from hill_climb.core.errors import ClimbError
 from hill_climb.core.text import listing
 from hill_climb.core.tuples import NamedTuple
 from hill_climb.git import files, store
+from hill_climb.git.libgit2 import pygit2
 from hill_climb.git.permissions import Permissions
 from hill_climb.git.repo import FOLDER, Entry, Repo, split
 

@@ -1,10 +1,9 @@
 """Which changes to a repository's files would bring in a secret."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from hill_climb.git import lfs, originals
+from hill_climb.git import filters, lfs, originals
 from hill_climb.git.repo import FOLDER, SUBMODULE, Change, Entry, Repo
 from hill_climb.system import secret_files
 from hill_climb.system.redaction import Redactor
@@ -33,17 +32,19 @@ def on_disk(
 def confidential(repo: Repo, copies: Mapping[str, Path]) -> list[str]:
     """The paths that git keeps encrypted, or whose copy looks like a secret."""
     redactor = originals.redactor_of(repo)
+    in_cipher = encrypted(repo, copies)
     found = []
     for path, copy in copies.items():
         is_secret = secret_files.adds_secret(redactor, path, None, secret_files.read(copy))
-        if is_secret or is_encrypted(repo, path):
+        if is_secret or path in in_cipher:
             found.append(path)
     return found
 
 
-def is_encrypted(repo: Repo, path: str) -> bool:
+def encrypted(repo: Repo, paths: Iterable[str]) -> set[str]:
     """git-crypt and transcrypt keep a file encrypted in git, and check it out in the clear."""
-    return "crypt" in str(repo.objects.get_attr(os.fsencode(path), "filter"))
+    drivers = filters.drivers_of(repo, paths)
+    return {path for path, driver in drivers.items() if "crypt" in driver}
 
 
 def adds_secret(repo: Repo, change: Change, redactor: Redactor, least: Certainty) -> bool:

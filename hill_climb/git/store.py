@@ -6,10 +6,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-import pygit2
-from pygit2.enums import FileMode, Option
-
 from hill_climb.core.errors import ClimbError
+from hill_climb.git.libgit2 import pygit2, switched
 from hill_climb.git.repo import FOLDER as FOLDER
 from hill_climb.git.repo import SUBMODULE, Entry, Repo
 
@@ -26,11 +24,8 @@ Result = TypeVar("Result")
 @contextmanager
 def flushing(repo: Repo) -> Iterator[Repo]:
     """The same repository, where each object and ref is on the disk once it is written."""
-    pygit2.option(Option.ENABLE_FSYNC_GITDIR, True)
-    try:
+    with switched("ENABLE_FSYNC_GITDIR", to=True):
         yield Repo(repo.root)  # the option counts for refs only in one that is opened after it
-    finally:
-        pygit2.option(Option.ENABLE_FSYNC_GITDIR, False)
 
 
 def write_blob(repo: Repo, content: bytes) -> Entry:
@@ -58,9 +53,9 @@ def write_tree(repo: Repo, tree: str | None, edits: Edits) -> str:
             here.setdefault(name, None)
     for name, content in here.items():
         if isinstance(content, bytes):
-            builder.insert(name, write_blob(repo, content).id, FileMode(FILE))
+            builder.insert(name, write_blob(repo, content).id, FILE)
         elif content:
-            builder.insert(name, content.id, FileMode(content.mode))
+            builder.insert(name, content.id, content.mode)
         elif builder.get(name) is not None:
             builder.remove(name)
     return str(builder.write())
@@ -94,12 +89,12 @@ def fanned(key: str) -> str:
 
 def point(repo: Repo, ref: str, commit: str) -> None:
     if repo.resolve(ref) != commit:
-        persist(repo, ref, lambda: repo.objects.references.create(ref, commit, force=True))
+        persist(repo, ref, lambda: repo.objects.create_reference_direct(ref, commit, True))
 
 
 def delete(repo: Repo, ref: str) -> None:
     if repo.resolve(ref):
-        persist(repo, ref, lambda: repo.objects.references.delete(ref))
+        persist(repo, ref, lambda: repo.objects.lookup_reference(ref).delete())
 
 
 def append(repo: Repo, ref: str, edits: Edits, message: str, pins: Sequence[str] = ()) -> str:

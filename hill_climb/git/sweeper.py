@@ -13,9 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import pygit2
-
 from hill_climb.core.paths import ancestors
+from hill_climb.git.libgit2 import pygit2
 from hill_climb.git.repo import Repo
 
 _REMOVING_THREADS = 16

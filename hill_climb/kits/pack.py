@@ -11,7 +11,7 @@ from hill_climb.core.text import listing
 from hill_climb.engine.locks.data import fixtures_among
 from hill_climb.engine.locks.rule import Locks, locked_files
 from hill_climb.engine.state.climb import Climb
-from hill_climb.git import bulk, files, secret_changes, store, versions
+from hill_climb.git import files, secret_changes, store, versions
 from hill_climb.git.originals import redactor_of
 from hill_climb.git.repo import Change, Entry, Repo
 from hill_climb.kits import archive
@@ -83,10 +83,10 @@ def _choose(climb: Climb, redactor: Redactor) -> tuple[dict[str, Entry], list[st
 def _without_secret_files(
     repo: Repo, entries: dict[str, Entry], redactor: Redactor
 ) -> dict[str, Entry]:
-    filtered = bulk.with_filter(repo, entries)
+    encrypted = secret_changes.encrypted(repo, entries)
     harmless = {}
     for path, entry in entries.items():
-        if path in filtered and secret_changes.is_encrypted(repo, path):
+        if path in encrypted:
             continue
         if not secret_changes.adds_real_secret(repo, Change(path, None, entry), redactor):
             harmless[path] = entry

@@ -223,7 +223,7 @@ def test_the_gate_loads_only_what_it_uses(climbing):
     result = climbing.step(9, env=UNMEASURED | {"PYTHONPROFILEIMPORTTIME": "1"})
     loaded = [row.rpartition("|")[2].strip() for row in result.text.splitlines() if "|" in row]
 
-    assert loaded.count("pygit2.repository") == 1  # one Python for the whole commit
+    assert loaded.count("hill_climb.git.repo") == 1  # one Python for the whole commit
     ours = {name.split(".")[1] for name in loaded if name.startswith("hill_climb.")}
     assert ours == {
         "core",
@@ -237,7 +237,7 @@ def test_the_gate_loads_only_what_it_uses(climbing):
         "cli",
     }
     assert not {"yaml", "jinja2", "junitparser", "pre_commit", "argparse"} & set(loaded)
-    assert not {"ssl", "tarfile", "inspect"} & set(loaded)
+    assert not {"ssl", "tarfile", "inspect", "pygit2.repository"} & set(loaded)
 
 
 def test_project_files_cannot_shadow_our_imports(make_project):

@@ -8,7 +8,7 @@ from hill_climb.engine.locks.rule import Locks
 from hill_climb.git.checkout import walk
 from hill_climb.git.originals import redactor_of
 from hill_climb.git.repo import Repo
-from hill_climb.git.secret_changes import is_encrypted
+from hill_climb.git.secret_changes import encrypted
 from hill_climb.sdk.records import INSPIRATIONS_DIR, REFERENCE_DIRS
 from hill_climb.system import secret_files
 from hill_climb.system.redaction import Redactor
@@ -30,6 +30,10 @@ class TreeRules:
     def _redactor(self) -> Redactor:
         return redactor_of(self._repo)
 
+    @cached_property
+    def _encrypted(self) -> set[str]:
+        return encrypted(self._repo, self.tracked())
+
     def tracked(self) -> list[str]:
         return [path for path, _ in walk(self._repo, self._tree)]
 
@@ -46,7 +50,12 @@ class TreeRules:
             return True
         if lies_in(path, REFERENCE_DIRS):
             return False
-        return is_encrypted(self._repo, path) or self._repo.is_ignored(path)
+        return self._is_encrypted(path) or self._repo.is_ignored(path)
+
+    def _is_encrypted(self, path: str) -> bool:
+        if self._repo.entry(self._tree, path):
+            return path in self._encrypted
+        return bool(encrypted(self._repo, [path]))
 
     def masked(self, path: str, text: str) -> str | None:
         path = _in_its_solution(path)
