@@ -169,11 +169,12 @@ class StepRunner:
         return result._replace(files=files._replace(secrets=secrets))
 
     def _scorer(self, gathered: list[Gathered]) -> "StepScorer":
+        works = [work.work() for work in gathered]  # first, since the imports can use the wait
         from hill_climb.engine.step_progress import StepProgress
         from hill_climb.engine.step_verdict import StepScorer
 
         progress = StepProgress(self.recorder, self.progress)
-        return StepScorer(self.climb, gathered, self.changes, self.message.is_fix, progress)
+        return StepScorer(self.climb, works, self.changes, self.message.is_fix, progress)
 
     def _paths(self) -> tuple[str, ...]:
         paths = []

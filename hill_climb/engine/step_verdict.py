@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from hill_climb.core import reasons
 from hill_climb.core.events import Measurement, Step
 from hill_climb.engine import aliases, inplace, seeds, staged_tree
-from hill_climb.engine.gather import Gathered
 from hill_climb.engine.locks import free, rule
+from hill_climb.engine.staged_tree import StagedTree
 from hill_climb.engine.state import (
     outputs,
     outside,
@@ -30,13 +30,13 @@ class StepScorer:
     def __init__(
         self,
         climb: Climb,
-        gathered: list[Gathered],
+        works: Sequence[StagedTree],
         changes: Sequence[Sequence[Change]],
         is_fix: bool,
         progress: StepProgress,
     ) -> None:
         self.climb = climb
-        self.gathered = gathered
+        self.works = works
         self.changes = changes
         self.is_fix = is_fix
         self.progress = progress
@@ -51,7 +51,7 @@ class StepScorer:
 
         `again` is the unclear step whose change this is, even if a free commit has come between.
         """
-        earlier = self.climb.snapshot.judged(tuple(work.tree for work in self.gathered))
+        earlier = self.climb.snapshot.judged(tuple(work.tree for work in self.works))
         if not earlier and again and faces_same_tip(self.climb, again):
             earlier = self.climb.snapshot.judged(again.revision.trees)
         # A tree gets no second roll of the dice, but an exact score may have moved meanwhile.
@@ -76,7 +76,7 @@ class StepScorer:
 
     def _evaluate(self, guards_first: bool = False) -> tuple[Step, str]:
         climb = self.climb
-        works = [work.work() for work in self.gathered]
+        works = self.works
         for work in works:
             self.set_aside += tuple(climb.label(work.repo, path) for path in work.unstaged.paths)
         for repo, changes in zip(climb.repos, self.changes, strict=True):

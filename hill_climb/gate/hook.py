@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from hill_climb.core.errors import ClimbError, Refused
@@ -155,9 +156,10 @@ def runner(repo: Repo) -> int:
 
 def _forget_ended_steps(repo: Repo) -> None:
     """The shim notes the branch that each `git commit` began on, under git's process id."""
-    for note in (repo.git_dir / "climb" / "steps").glob("[0-9]*"):
-        if note.name.isdecimal() and not processes.is_alive(int(note.name)):
-            note.unlink(missing_ok=True)
+    with suppress(FileNotFoundError):
+        for note in (repo.git_dir / "climb" / "steps").iterdir():
+            if note.name.isdecimal() and not processes.is_alive(int(note.name)):
+                note.unlink(missing_ok=True)
 
 
 def _reach(repo: Repo) -> gather.Reach:

@@ -123,7 +123,7 @@ class Repo:
         """Whether git has the index locked, as it does in the hooks of `commit -a` and PATH."""
         return self.commit_index is not None and self.commit_index.suffix == ".lock"
 
-    @property
+    @cached_property
     def is_linked(self) -> bool:
         """Whether `git worktree add` made this checkout."""
         return self.git_dir.resolve() != self.common_dir

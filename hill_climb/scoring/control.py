@@ -3,8 +3,6 @@
 A loser costs one run. A winner costs three: new, old, new.
 """
 
-from collections import Counter
-
 from hill_climb.core import bounds, noise
 from hill_climb.core.events import Compared
 from hill_climb.scoring import limits
@@ -89,5 +87,5 @@ def _odd_readings(sides: Sides) -> int:
 def _usual(sides: Sides, readings: list[Reading]) -> list[Reading]:
     """The readings that give the most common score."""
     scores = sides.scores(readings)
-    commonest = [score for score, _ in Counter(scores).most_common(1)]
-    return [reading for reading, score in zip(readings, scores, strict=True) if score in commonest]
+    commonest = max(scores, key=scores.count, default=None)
+    return [reading for reading, score in zip(readings, scores, strict=True) if score == commonest]

@@ -13,7 +13,6 @@ from hill_climb.core.reasons import Reason
 from hill_climb.core.records import BestSoFar
 from hill_climb.scoring import control, guards, judgements, limits, paired
 from hill_climb.scoring.bar import Bar
-from hill_climb.scoring.bar_runs import approach
 from hill_climb.scoring.check_results import Reading
 from hill_climb.scoring.check_runner import CheckRunner, OnRun, ignore_run
 from hill_climb.scoring.contest import Contest, Judgement, Lost, NoControl
@@ -101,6 +100,8 @@ class _Evaluation:
             self._approach(self.contest.bar)
 
     def _approach(self, bar: Bar) -> None:
+        from hill_climb.scoring.bar_runs import approach
+
         tip_score = self.sides.old_score(self.tests.flaky)
         if self.seen.pairs and self.seen.outcome == "better":
             tip_score = self.seen.pairs.old_score

@@ -70,14 +70,17 @@ class TryRecorder:
         self.record = LatestTry(os.getpid(), time.time(), climb.summary.steps + 1)
 
     def write(self, record: LatestTry) -> None:
+        """Each state is a line, since replacing a file costs ten times as much."""
         self.record = record
-        with suppress(OSError):  # a step does not fail for the sake of an onlooker
-            write_whole(_file(self.climb), codec.dump(record))
+        # A step does not fail for the sake of an onlooker.
+        with suppress(OSError), _file(self.climb).open("ab") as file:
+            file.write(codec.dump(record))
 
     @contextmanager
     def running(self) -> Iterator[None]:
         with file_locks.held(_lock(self.climb)):
-            self.write(self.record)
+            with suppress(OSError):
+                write_whole(_file(self.climb), codec.dump(self.record))
             try:
                 yield
             except Refused as refused:
@@ -95,8 +98,9 @@ class TryRecorder:
 
 def read(climb: Climb) -> LatestTry | None:
     try:
-        return codec.load(LatestTry, _file(climb).read_bytes(), "The latest try")
-    except (FileNotFoundError, ClimbError):
+        *whole_lines, _ = _file(climb).read_bytes().split(b"\n")
+        return codec.load(LatestTry, whole_lines[-1], "The latest try")
+    except (FileNotFoundError, IndexError, ClimbError):
         return None
 
 
