@@ -44,6 +44,7 @@ def until_committed(state: Path, then: Callable[[], int]) -> None:
         with suppress(OSError):
             (state / "wake").unlink()
             (state / "done").unlink()
+            os.close(done)  # the shim goes on at once, and does not wait for our exit
         os._exit(0)
 
 

@@ -255,7 +255,7 @@ def append(
             raise ClimbError(f"The journal of {name} changed meanwhile. Try again.")
         return store.write_commit(repo, tree, list(dict.fromkeys(parents)), message, ref(name))
 
-    snapshot = Snapshot(repo, name, store.persist(repo, ref(name), swap))
+    snapshot = Snapshot(repo, name, store.persist(repo, ref(name), swap), tree)
     snapshot.summary = summary
     snapshot.event = event
     if card:

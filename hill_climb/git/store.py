@@ -47,7 +47,8 @@ def write_tree(repo: Repo, tree: str | None, edits: Edits) -> str:
         if isinstance(old, pygit2.Tree):
             old_subtree = str(old.id)
         subtree = write_tree(repo, old_subtree, inner)
-        if repo.size(subtree):
+        may_be_empty = None in inner.values()
+        if not may_be_empty or repo.size(subtree):
             here[name] = Entry(FOLDER, subtree)
         elif old_subtree:
             here.setdefault(name, None)
