@@ -48,13 +48,18 @@ class Borrow:
     def show(self, tree: str) -> None:
         """Make the tracked part of the work tree equal to `tree`, unless it was disturbed."""
         if tree != self.shown:
-            pins.of_command(self.repo).add_tree(tree)
+            self._pin(tree)
             self._swap(tree)
             self.quiet_since = rewrites.now(self.repo.work)
         if not self.shown:
             self.first_shown_at = self.quiet_since
         self.shown = tree
         self.expect_changes()
+
+    def _pin(self, tree: str) -> None:
+        _, commit = self.head
+        if not commit or tree != self.repo.tree_of(commit):
+            pins.of_command(self.repo).add_tree(tree)
 
     def expect_changes(self) -> None:
         self.inspected = False
@@ -108,7 +113,8 @@ class Borrow:
         suspects: set[str] = set()
 
         def meanwhile() -> None:
-            suspects.update(rewrites.changed_in_second_of(self.stage, self.first_shown_at))
+            since = self.first_shown_at
+            suspects.update(rewrites.changed_in_second_of(self.stage, since, self.placed))
             self._look_for_names()
 
         touched = rewrites.touched(self.stage, meanwhile)

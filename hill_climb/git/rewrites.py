@@ -15,6 +15,7 @@ POLL_SECONDS = 0.0002
 _STRICT = ("-c", "core.trustCtime=true", "-c", "core.checkStat=default", "-c", "core.fsmonitor=")
 _LIST_TOUCHED = ("diff-files", "--name-only", "-z", "--ignore-submodules=none")
 _DEBUG_LINES = 5  # that follow each path, before the next
+_PATH_OFFSET = 62  # from an entry's change time, in versions 2 and 3 of a SHA-1 index
 
 
 def now(folder: Path) -> int:
@@ -34,17 +35,40 @@ def touched(stage: Stage, meanwhile: Callable[[], None]) -> set[str]:
         return set(split(finish(git)))
 
 
-def changed_in_second_of(stage: Stage, moment: int) -> list[str]:
-    """The files that `touched` can miss, because git compares only whole seconds."""
+def changed_in_second_of(stage: Stage, moment: int, known: Iterable[str]) -> list[str]:
+    """The files that `touched` can miss, because git compares only whole seconds.
+
+    The `known` ones may be left out.
+    """
+    second = moment // 10**9
+    if not _may_record(stage, second, known):
+        return []
     listing = exchange(stage.repo.start("ls-files", "-z", "--debug", index=stage.file), b"")
     paths = []
-    for found in re.finditer(rb"\0  ctime: %d:" % (moment // 10**9), listing):
+    for found in re.finditer(rb"\0  ctime: %d:" % second, listing):
         start = listing.rfind(b"\0", 0, found.start())
         path = listing[start + 1 : found.start()]
         if start >= 0:
             path = path.split(b"\n", _DEBUG_LINES)[-1]
         paths.append(os.fsdecode(path))
     return paths
+
+
+def _may_record(stage: Stage, second: int, known: Iterable[str]) -> bool:
+    """Whether the stage may have this time for any other file. Git takes long to list them all."""
+    if any(name.startswith("sharedindex.") for name in os.listdir(stage.repo.git_dir)):
+        return True  # a split index has entries elsewhere
+    index = stage.file.read_bytes()
+    time_bytes = second.to_bytes(4)
+    paths = set(map(os.fsencode, known))
+    found = index.find(time_bytes)
+    while found >= 0:
+        start = found + _PATH_OFFSET
+        end = index.find(b"\0", start)
+        if index[start:end] not in paths:
+            return True
+        found = index.find(time_bytes, end)
+    return False
 
 
 def written_since(root: Path, paths: Iterable[str], moment: int) -> set[str]:
