@@ -17,10 +17,14 @@ from hill_climb.engine.state.ticket import COMMIT_SECONDS
 from hill_climb.system import processes
 
 POLL_SECONDS = 0.1
+_FROM_POST_COMMIT = b"\n"
 
 
 def until_committed(state: Path, then: Callable[[], int]) -> None:
-    """Fork a child that calls `then` when the post-commit shim says so. The parent returns."""
+    """Fork a child that calls `then` once a shim says that the branch has moved.
+
+    The parent returns.
+    """
     git = committer.process_id()
     try:
         wake = _open_pipe(state / "wake")
@@ -36,10 +40,13 @@ def until_committed(state: Path, then: Callable[[], int]) -> None:
         nowhere = os.open(os.devnull, os.O_RDWR)
         for stream in (0, 1, 2):
             os.dup2(nowhere, stream)
-        if _wait(wake, git):
-            # The shim prints what arrives there.
+        heard = _listen(wake, git)
+        if heard:
+            # The post-commit shim prints what arrives there, so the pipe has to last until it asks.
             sys.stderr = os.fdopen(done, "w", buffering=1, errors="replace")
             exits.guarded(then)
+        while heard and _FROM_POST_COMMIT not in heard:
+            heard = _listen(wake, git)
     finally:
         with suppress(OSError):
             (state / "wake").unlink()
@@ -54,10 +61,11 @@ def _open_pipe(file: Path) -> int:
     return os.open(file, os.O_RDWR)
 
 
-def _wait(wake: int, git: int) -> bool:
+def _listen(wake: int, git: int) -> bytes:
+    """What the shims write next. Nothing, if git has gone."""
     for _ in range(int(COMMIT_SECONDS / POLL_SECONDS)):
         if select.select([wake], [], [], POLL_SECONDS)[0]:
-            return True
+            return os.read(wake, select.PIPE_BUF)
         if not processes.is_alive(git):
             break
-    return False
+    return b""
