@@ -69,6 +69,8 @@ def expect_a_step() -> None:
         "hill_climb.engine.inplace",
         "hill_climb.scoring.control",
         "hill_climb.engine.step_verdict",
+        "hill_climb.scoring.meters.peak_mb",
+        "hill_climb.readers.plain.line",
         "hill_climb.engine.recent_files.finder",
     )
 

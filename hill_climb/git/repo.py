@@ -316,7 +316,7 @@ def exchange(process: "subprocess.Popen[bytes]", given: bytes) -> bytes:
         if len(given) <= select.PIPE_BUF:  # so little that writing it cannot block
             _hand_over(process, given)
             given = b""
-            preload.while_running(process)
+            preload.until(lambda: process.poll() is not None)
         output, errors = process.communicate(given)
     if process.returncode:
         raise GitFailed(f"git failed: {os.fsdecode(errors or output).strip()}")

@@ -1,6 +1,6 @@
 """Import modules that will soon be needed, in the time that we would spend waiting for git."""
 
-import subprocess
+from collections.abc import Callable
 from importlib import import_module
 
 _queued: list[str] = []
@@ -11,6 +11,6 @@ def queue(*modules: str) -> None:
     _queued.extend(modules)
 
 
-def while_running(process: "subprocess.Popen[bytes]") -> None:
-    while _queued and process.poll() is None:
+def until(is_over: Callable[[], bool]) -> None:
+    while _queued and not is_over():
         import_module(_queued.pop(0))

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Literal
 
 from hill_climb.core.tuples import NamedTuple
+from hill_climb.system import preload
 from hill_climb.system.orphans import MARK_VARIABLE, ORPHAN_KILLER
 from hill_climb.system.process_table import process_ids, stat_fields
 from hill_climb.system.run_queue import Queueing, QueueWatch
@@ -146,6 +147,8 @@ class _Child:
     def follow(
         self, timeout: float | None, cancel: threading.Event | None, tick: Callable[[], None] | None
     ) -> Stop | None:
+        if not self.queue_watch:
+            preload.until(lambda: self.process.returncode is not None)
         while not self.exited:
             if timeout is not None and time.perf_counter() - self.started > timeout:
                 return "timeout"
