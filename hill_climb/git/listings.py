@@ -11,19 +11,28 @@ from hill_climb.core.paths import is_cache
 
 # Some file systems keep time in steps of two seconds, and would hide a second change in one.
 SETTLED_NANOSECONDS = 2 * 10**9
+_LINKS_OF_A_LEAF = 2  # on most file systems, each subfolder adds one to a folder's links
 
 
 class Listings:
     """What git does not track in a work tree's folders. Only a changed one is listed again."""
 
-    def __init__(self, root: Path, tracked: list[str]) -> None:
+    def __init__(self, root: Path, tracked: list[str], surveyed_at: int = 0) -> None:
+        """`surveyed_at` is when a `git status` began, whose findings the caller knows."""
         self.root = root
         self.tracked = set(tracked)
         self._settled: dict[str, tuple[int, list[str]]] = {}  # the change time, and the paths
         self._with_files = {path.rpartition("/")[0] for path in tracked}
+        counts_subfolders = os.lstat(root).st_nlink > _LINKS_OF_A_LEAF
         for folder in self._with_files:
             with suppress(OSError):
-                self._untracked_in(folder)
+                status = os.lstat(f"{root}/{folder}")
+                is_leaf = counts_subfolders and status.st_nlink == _LINKS_OF_A_LEAF
+                # Of such a folder, `git status` has said all. It is silent about empty subfolders.
+                if is_leaf and surveyed_at - status.st_ctime_ns > SETTLED_NANOSECONDS:
+                    self._settled[folder] = (status.st_ctime_ns, [])
+                else:
+                    self._untracked_in(folder)
 
     def update(self, is_tracked: Mapping[str, bool]) -> None:
         """Follow a change of the index."""

@@ -8,7 +8,7 @@ from hill_climb.git import files, saved, versions
 from hill_climb.git.permissions import Permissions
 from hill_climb.git.repo import Change, Entry, Repo
 from hill_climb.git.saved import Saved
-from hill_climb.git.stage import IsUnmanaged, Stage
+from hill_climb.git.stage import FEW_PATHS, IsUnmanaged, Stage
 
 
 class Patch:
@@ -129,7 +129,12 @@ class Patch:
     def update_index(self) -> None:
         """Give the patch's own paths their new entries. Everything else stays staged as it is."""
         stage = Stage(self.repo)
-        stage.put(self.changes)
+        present = {change.path: change.new for change in self.changes if change.new}
+        is_small_edit = len(present) == len(self.changes) <= FEW_PATHS
+        if is_small_edit and versions.are_checked_out(self.repo, present):
+            stage.put_verbatim(present)
+        else:
+            stage.put(self.changes)
         stage.publish()
 
 

@@ -156,6 +156,14 @@ class Stage:
         elif present:
             self.git("--literal-pathspecs", "add", "--refresh", "--sparse", "--", *present)
 
+    def put_verbatim(self, entries: Mapping[str, Entry]) -> None:
+        """As `put`, for a few files whose very bytes are on disk. It writes the index only once."""
+        self._listings = None
+        options = []
+        for path, entry in entries.items():
+            options += ["--cacheinfo", f"{entry.mode:o},{entry.id},{path}"]
+        self.git("update-index", "--add", "--replace", *options, "--", *entries)
+
     def survey(self, is_unmanaged: IsUnmanaged) -> UnstagedChanges:
         """How the work tree differs."""
         # Git would write the whole index again for the sake of one file that was swapped.
@@ -166,8 +174,9 @@ class Stage:
 
         This one also refreshes the stage, so that later surveys need not read unchanged files.
         """
+        surveyed_at = time.time_ns()
         with self.repo.start(*STATUS, index=self.file) as status:
-            tagged = self._list_tagged()
+            tagged = self._list_tagged(surveyed_at)
             unstaged = self._read_status(finish(status), is_unmanaged)
         # In a sparse checkout git itself clears the flag of a file that is present.
         if self.repo.flag("core.sparsecheckout"):
@@ -184,9 +193,9 @@ class Stage:
         assert self._listings
         return self._listings
 
-    def _list_tagged(self) -> str:
+    def _list_tagged(self, surveyed_at: int = 0) -> str:
         tagged = self.git(*LIST_TAGGED)
-        self._listings = Listings(self.repo.root, [row[2:] for row in split(tagged)])
+        self._listings = Listings(self.repo.root, [row[2:] for row in split(tagged)], surveyed_at)
         return tagged
 
     def reveal(self, flagged: list[str]) -> None:

@@ -50,6 +50,13 @@ def is_verbatim(repo: Repo, entry: Entry, file: Path | None) -> bool:
     return repo.content(entry.id) == file.read_bytes()
 
 
+def are_checked_out(repo: Repo, entries: Mapping[str, Entry]) -> bool:
+    """Whether the work tree has these files verbatim, with no filter that git would apply."""
+    if not _is_plain(repo, entries):
+        return False
+    return all(is_verbatim(repo, entries[path], files.find(repo.root, path)) for path in entries)
+
+
 def _is_plain(repo: Repo, entries: Mapping[str, Entry]) -> bool:
     """Whether a checkout writes these blobs as they are, so that git need not be started."""
     for entry in entries.values():

@@ -1,6 +1,5 @@
 """Run one of a card's commands, prepared for the readers and the meters in use."""
 
-import glob
 import shutil
 import threading
 from collections.abc import Mapping, Sequence
@@ -152,6 +151,8 @@ def _places(root: Path, name: str) -> list[Path]:
     """The file or folder with this very name, or else those that it matches as a glob."""
     if (root / name).exists():
         return [root / name]
+    import glob
+
     places = []
     for spelling in globs.spellings(name):
         places += [root / match for match in glob.glob(spelling, root_dir=root, recursive=True)]

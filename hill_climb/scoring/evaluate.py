@@ -11,7 +11,7 @@ from hill_climb.core.card import Card
 from hill_climb.core.errors import NoScore, ProgramMissing
 from hill_climb.core.reasons import Reason
 from hill_climb.core.records import BestSoFar
-from hill_climb.scoring import control, guards, judgements, limits, paired
+from hill_climb.scoring import control, guards, judgements, limits
 from hill_climb.scoring.bar import Bar
 from hill_climb.scoring.check_results import Reading
 from hill_climb.scoring.check_runner import CheckRunner, OnRun, ignore_run
@@ -176,6 +176,8 @@ class _Evaluation:
             self.seen.old_tree_is_broken = True
 
     def _compare_in_pairs(self, known: noise.Noise, hold: bool) -> None:
+        from hill_climb.scoring import paired
+
         try:
             self.seen.pairs = paired.compare(self.sides, known, hold)
         except NoControl:

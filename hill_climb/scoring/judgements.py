@@ -7,7 +7,6 @@ from hill_climb.core.events import Measurement, Revision, Step, Verdict
 from hill_climb.core.reasons import Reason
 from hill_climb.core.records import BestSoFar
 from hill_climb.core.text import line
-from hill_climb.scoring import paired
 from hill_climb.scoring.baseline import typical_metrics
 from hill_climb.scoring.contest import Judgement
 from hill_climb.scoring.observations import Observations
@@ -40,6 +39,8 @@ def make(seen: Observations, verdict: Verdict, reason: Reason | None) -> Judgeme
         step = step._replace(outcome=seen.outcome, bar=seen.bar)
     is_continued = bool(seen.sides.contest.earlier.score.old)
     if verdict == "undone" and seen.pairs and (step.is_unclear or is_continued):
+        from hill_climb.scoring import paired
+
         step = step._replace(pairs=paired.scores_so_far(seen.sides))
     if verdict == "kept" and seen.score_held:
         step = step._replace(outcome="better")
