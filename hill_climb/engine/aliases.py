@@ -12,7 +12,6 @@ from hill_climb.engine.state.climb import Climb
 from hill_climb.git import journal, originals
 from hill_climb.git.originals import Originals
 from hill_climb.git.repo import Repo
-from hill_climb.scoring.baseline import NoBaseline, take_baseline
 from hill_climb.scoring.workspace import Workspace
 
 Place = tuple[str, ...]  # a file of the record, and the keys that lead to a text in it
@@ -37,6 +36,8 @@ def resolved(
     known = Originals(repo.private)
     stored = _texts_by_place(known.reveal(best_so_far))
     if any(known.is_unknown(text) for texts in stored.values() for text in texts):
+        from hill_climb.scoring.baseline import NoBaseline, take_baseline
+
         try:
             fresh = take_baseline(card, workspace, trees, None).best_so_far
         except NoBaseline:

@@ -9,7 +9,6 @@ from pathlib import Path
 from hill_climb.core.paths import is_cache
 from hill_climb.core.text import listing
 from hill_climb.git import pins
-from hill_climb.git.patch import Patch
 from hill_climb.git.repo import GitFailed, Repo
 from hill_climb.git.stage import Stage
 from hill_climb.system.writes import write_whole
@@ -42,6 +41,8 @@ def give_back(repo: Repo) -> list[str]:
     """Bring the stranded edits back into the work tree, and say what was done."""
     if not is_stranded(repo):
         return []
+    from hill_climb.git.patch import Patch
+
     try:
         old, new = _trees(repo)
     except GitFailed:

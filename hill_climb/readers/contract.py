@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 
 from hill_climb.core.card import Direction
 from hill_climb.core.shape import Shape
-from hill_climb.core.suppressions import Suppression
 from hill_climb.core.tuples import NamedTuple
 from hill_climb.readers.printed import PrintedLines
-from hill_climb.readers.tests.suite_run import SuiteRun
+
+if TYPE_CHECKING:
+    from hill_climb.core.suppressions import Suppression
+    from hill_climb.readers.tests.suite_run import SuiteRun
 
 if TYPE_CHECKING:
     from hill_climb.core.coverage import CoverageReport
@@ -67,7 +69,7 @@ class ToolResult(NamedTuple):
     metrics: tuple[Metric, ...] = ()  # those to score, by their geometric mean
     findings: tuple[LintFinding, ...] = ()  # a linter's; their number is the score
     blockers: tuple[str, ...] = ()  # files and crates whose errors keep a linter from going on
-    suites: tuple[SuiteRun, ...] = ()
+    suites: tuple["SuiteRun", ...] = ()
     coverage: "tuple[CoverageReport, ...]" = ()
     side_metrics: Mapping[str, float] = {}  # recorded and open to --limit, but not scored
     feedback: tuple[str, ...] = ()  # lines for whoever takes the next step
@@ -104,7 +106,7 @@ class Reader(NamedTuple):
     # The comments that make the tool look away. If there are any, a step gains nothing by them,
     # by `files`, by `ignore_files` (which stay unlocked), or by a script or a table with a
     # `mention`, a pattern for the tool's name.
-    suppressions: tuple[Suppression, ...] = ()
+    suppressions: tuple["Suppression", ...] = ()
     ignore_files: tuple[str, ...] = ()
     mention: str = ""
     # Whether its cache knows a file by its size and its time in whole seconds.

@@ -3,15 +3,21 @@
 import time
 from pathlib import Path
 
-from hill_climb.core import bounds, noise, numbers, outcomes
+from hill_climb.core import bounds, noise, numbers
 from hill_climb.core.behaviour import BaselineBehaviour
 from hill_climb.core.card import Card, Direction
 from hill_climb.core.errors import FilesChanged, NoScore
-from hill_climb.core.outcomes import TestResults
 from hill_climb.core.records import BestSoFar, Ids
 from hill_climb.core.text import line, listing
 from hill_climb.core.tuples import NamedTuple
-from hill_climb.scoring.check_results import Reading, guard_key, total
+from hill_climb.scoring.check_results import (
+    Reading,
+    flipped,
+    guard_key,
+    total,
+    typical_benchmarks,
+    typical_metrics,
+)
 from hill_climb.scoring.check_runner import CheckRunner
 from hill_climb.scoring.meters import registry as meters
 from hill_climb.scoring.workspace import Workspace
@@ -184,32 +190,6 @@ def _runs_wanted(card: Card, readings: list[Reading], scores: list[float]) -> in
     if readings[0].metrics[bounds.SECONDS] > SLOW_SECONDS:
         return 2
     return EXACT_RUNS
-
-
-def flipped(first: dict[str, TestResults], second: dict[str, TestResults]) -> set[str]:
-    """The tests whose outcome differs between two runs of the same commands on the same code."""
-    tests: set[str] = set()
-    for key in first.keys() & second.keys():
-        tests |= outcomes.flipped(first[key], second[key])
-    return tests
-
-
-def typical_metrics(readings: list[Reading]) -> dict[str, float]:
-    typical = {}
-    for name in readings[0].metrics:
-        values = [reading.metrics[name] for reading in readings if name in reading.metrics]
-        typical[name] = noise.centre(values)
-    return typical
-
-
-def typical_benchmarks(readings: list[Reading]) -> dict[str, float]:
-    """The value of each benchmark, if there are several. A single one's is the score."""
-    if len(readings[0].benchmarks) < 2:
-        return {}
-    typical = {}
-    for name in readings[0].benchmarks:
-        typical[name] = noise.centre([reading.benchmarks[name].value for reading in readings])
-    return typical
 
 
 def _try_guards(

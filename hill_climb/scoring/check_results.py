@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from hill_climb.core import bounds, findings, numbers, outcomes
+from hill_climb.core import bounds, findings, noise, numbers, outcomes
 from hill_climb.core.card import Card
 from hill_climb.core.errors import NoScore
 from hill_climb.core.findings import ResultsByLinter
@@ -103,3 +103,29 @@ def benchmarks_of(parts: Sequence[Part]) -> dict[str, Metric]:
             prefix = f"{check_key(index)}: "
         found |= {prefix + metric.name: metric for metric in part.result.metrics}
     return found
+
+
+def flipped(first: dict[str, TestResults], second: dict[str, TestResults]) -> set[str]:
+    """The tests whose outcome differs between two runs of the same commands on the same code."""
+    tests: set[str] = set()
+    for key in first.keys() & second.keys():
+        tests |= outcomes.flipped(first[key], second[key])
+    return tests
+
+
+def typical_metrics(readings: list[Reading]) -> dict[str, float]:
+    typical = {}
+    for name in readings[0].metrics:
+        values = [reading.metrics[name] for reading in readings if name in reading.metrics]
+        typical[name] = noise.centre(values)
+    return typical
+
+
+def typical_benchmarks(readings: list[Reading]) -> dict[str, float]:
+    """The value of each benchmark, if there are several. A single one's is the score."""
+    if len(readings[0].benchmarks) < 2:
+        return {}
+    typical = {}
+    for name in readings[0].benchmarks:
+        typical[name] = noise.centre([reading.benchmarks[name].value for reading in readings])
+    return typical

@@ -7,7 +7,7 @@ from hill_climb.core.events import Measurement, Revision, Step, Verdict
 from hill_climb.core.reasons import Reason
 from hill_climb.core.records import BestSoFar
 from hill_climb.core.text import line
-from hill_climb.scoring.baseline import typical_metrics
+from hill_climb.scoring.check_results import typical_metrics
 from hill_climb.scoring.contest import Judgement
 from hill_climb.scoring.observations import Observations
 

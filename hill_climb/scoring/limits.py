@@ -10,8 +10,7 @@ from hill_climb.core import bounds, noise, reasons, story
 from hill_climb.core.bounds import RatchetedMetric
 from hill_climb.core.events import Compared, MetricChange
 from hill_climb.core.records import BestSoFar
-from hill_climb.scoring.baseline import typical_metrics
-from hill_climb.scoring.check_results import Reading
+from hill_climb.scoring.check_results import Reading, typical_metrics
 from hill_climb.scoring.contest import Lost, NoControl
 from hill_climb.scoring.sides import Sides
 

@@ -7,7 +7,7 @@ from hill_climb.core.behaviour import BaselineBehaviour
 from hill_climb.core.events import BarResult, Compared, Measurement
 from hill_climb.core.records import BestSoFar
 from hill_climb.scoring import limits
-from hill_climb.scoring.baseline import typical_benchmarks, typical_metrics
+from hill_climb.scoring.check_results import typical_benchmarks, typical_metrics
 from hill_climb.scoring.check_runner import CheckRunner
 from hill_climb.scoring.contest import Contest
 from hill_climb.scoring.sides import Sides

@@ -8,8 +8,7 @@ from hill_climb.core.card import Card
 from hill_climb.core.outcomes import TestChanges, TestResults
 from hill_climb.core.reasons import Reason
 from hill_climb.core.records import BestSoFar
-from hill_climb.scoring.baseline import flipped
-from hill_climb.scoring.check_results import check_key
+from hill_climb.scoring.check_results import check_key, flipped
 from hill_climb.scoring.reading import about_tests, counted_outcome
 
 if TYPE_CHECKING:

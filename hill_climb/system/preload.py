@@ -1,4 +1,4 @@
-"""Import modules that will soon be needed, in the time that we would spend waiting for git."""
+"""Import modules that will soon be needed, in the time that we would spend waiting for a program."""
 
 from collections.abc import Callable
 from importlib import import_module

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hill_climb.core import events, history
 from hill_climb.core.card import Card, check_name
@@ -22,12 +23,14 @@ from hill_climb.engine.state.marker import Marker
 from hill_climb.engine.state.unmanaged_files import UnmanagedFiles
 from hill_climb.git import journal, lfs, store
 from hill_climb.git.journal import Snapshot
-from hill_climb.git.patch import Patch
 from hill_climb.git.repo import Repo
 from hill_climb.git.stage import Stage
 from hill_climb.scoring.bar import Bar
 from hill_climb.system import file_locks
 from hill_climb.system.writes import write_whole
+
+if TYPE_CHECKING:
+    from hill_climb.git.patch import Patch
 
 MAINTENANCE_EVERY = 250
 
@@ -91,8 +94,10 @@ class Climb:
         known = self.unmanaged(repo)
         self.set_unmanaged(repo, known._replace(places=known.places.union(paths)))
 
-    def patch(self, repo: Repo, old: str, new: str) -> Patch:
+    def patch(self, repo: Repo, old: str, new: str) -> "Patch":
         """A plan to carry the change from one tree to another into a work tree."""
+        from hill_climb.git.patch import Patch
+
         known = self.unmanaged(repo)
         if any(is_ignore_file(change.path) for change in repo.diff(old, new)):
             # What is ignored now must not pass for new work once the rules are others.
