@@ -1,4 +1,4 @@
-"""Import modules that will soon be needed, in the time that we would spend waiting for a program."""
+"""Import modules that will soon be needed, while a program keeps us waiting anyway."""
 
 from collections.abc import Callable
 from importlib import import_module
