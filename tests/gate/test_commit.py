@@ -167,6 +167,33 @@ def test_a_commit_that_git_gives_up_is_not_a_step_and_needs_no_second_run(projec
     assert (tmp_path / "runs").read_text() == runs
 
 
+@pytest.mark.parametrize("with_ref_hook", [False, True])
+def test_the_step_is_on_record_when_the_users_post_commit_hook_runs(project, with_ref_hook):
+    project.write({".git/hooks/post-commit": "#!/bin/sh\ngit notes show >.git/seen\n"})
+    if with_ref_hook:
+        project.write({".git/hooks/reference-transaction": "#!/bin/sh\ncat >/dev/null\n"})
+    project.init()
+
+    assert project.step(8).code == 0
+    assert "step 1 kept" in project.read(".git/seen")
+    assert not project.has(".git/climb/climbs/t/wake")
+
+
+@pytest.mark.parametrize("setting", ["core.fileMode=false", "core.autocrlf=input"])
+def test_an_undone_step_leaves_the_index_as_it_was_and_fresh(make_project, setting):
+    odd = {"-a,b.txt": "one\r\n", "run": "#!/bin/sh\n"}
+    project = make_project(odd)
+    project.git("config", *setting.split("="))
+    project.init()
+    before = project.git("ls-files", "--stage")
+    project.write({"-a,b.txt": "two\n", "run": "#!/bin/sh\ntrue\n"})
+    project.git("update-index", "--chmod=-x", "run")
+
+    assert project.step(11).code == 1
+    assert project.git("diff-files", "--name-only") == ""
+    assert project.git("ls-files", "--stage") == before
+
+
 def test_a_missed_post_commit_is_made_up_for(climbing):
     remover = "#!/bin/sh\nrm .git/climb/hooks/post-commit\n"
     climbing.write({".git/hooks.before-climb/commit-msg": remover})

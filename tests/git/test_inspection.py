@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hill_climb.core.paths import is_cache
-from hill_climb.git import listings
+from hill_climb.git import listings, rewrites
 from hill_climb.git.borrow import Borrow
 from hill_climb.git.stage import Stage
 from tests.git.test_work_tree import PATHS, TREES, quick, repository, staged
@@ -137,3 +137,33 @@ def test_a_folder_that_was_listed_long_ago_is_listed_again_once_it_changes(monke
         loan.find_new()
 
         assert loan.appeared == ("d/later",)
+
+
+@pytest.mark.parametrize("path", ["d/later", "e/empty/later"])
+def test_a_file_is_found_in_a_folder_that_was_never_listed_or_in_an_empty_one(monkeypatch, path):
+    monkeypatch.setattr(listings, "SETTLED_NANOSECONDS", 0)
+    with repository() as (project, repo):
+        tree = staged(project, PLAIN | {"e/f": (b"f\n", False)})
+        if "empty" in path:
+            (project.root / "e/empty").mkdir()
+        time.sleep(0.02)
+        loan = borrow(repo, tree)
+        write(project, path)
+
+        loan.find_new()
+
+        assert loan.appeared == (path,)
+
+
+@pytest.mark.parametrize("layout", ["--index-version=2", "--index-version=4", "--split-index"])
+def test_a_file_written_in_the_second_of_the_steps_own_is_seen_in_any_index(layout):
+    with repository() as (project, repo):
+        old = staged(project, PLAIN | {"a": (b"old\n", False)})
+        tree = staged(project, PLAIN)
+        project.git("update-index", layout)
+        recorded = (project.root / "d/b\nc").stat().st_ctime_ns
+        loan = borrow(repo, tree)
+        loan.show(old)
+
+        assert "d/b\nc" in rewrites.changed_in_second_of(loan.stage, recorded, ["a", ".gitignore"])
+        assert rewrites.changed_in_second_of(loan.stage, recorded + 10**10, []) == []
