@@ -29,9 +29,18 @@ def _with_old_seeds(repo: Repo, change: Change) -> Entry | None:
     if max(repo.size(change.old.id), repo.size(change.new.id)) > MAX_SOURCE_BYTES:
         return None
     new = repo.content(change.new.id)
+    if _is_seed_file(change.path, new):
+        return change.old
     if not seeds.may_hold_seeds(new):
         return None
-    restored = seeds.with_old_seeds(repo.content(change.old.id), new)
+    from hill_climb.core import seed_edits
+
+    restored = seed_edits.with_old_seeds(repo.content(change.old.id), new)
     if restored == new:
         return None
     return store.write_blob(repo, restored)._replace(mode=change.new.mode)
+
+
+def _is_seed_file(path: str, content: bytes) -> bool:
+    """Whether it is a file such as `seed.txt`, which holds one number."""
+    return "seed" in path.rpartition("/")[2].lower() and content.strip().isdigit()

@@ -45,7 +45,7 @@ class OwnMerit:
 
             by_variant.require_no_early_exit(self.sides)
         if self.contest.with_old_seeds not in ((), self.contest.new):
-            self._require_gain_of(self.contest.with_old_seeds, reasons.ONLY_A_SEED)
+            self._require_gain_with_old_seeds()
         self._require_nothing_hidden()
         if self.contest.without_new_tests not in ((), self.contest.new):
             self._require_same_without_new_tests()
@@ -100,6 +100,18 @@ class OwnMerit:
         judged = self.evaluate(card, self.runner.workspace, self.seen.old_best(), rematch).event
         self.runner.runs += judged.measurement.runs
         return judged
+
+    def _require_gain_with_old_seeds(self) -> None:
+        """A test may ask for repeatable results, and then a seed where there was none is a fix."""
+        from hill_climb.core import seed_edits
+
+        if all(each.counts_tests for each in self.recorded.behaviours):
+            files = self.sides.edit.files
+            if not any(seed_edits.swaps_a_seed(file.old or b"", file.new or b"") for file in files):
+                return
+        trees = self.contest.with_old_seeds
+        # Code that cannot run with its seeds taken back shows nothing about them.
+        self._require_gain_of(trees, reasons.ONLY_A_SEED, may_break=True)
 
     def _require_nothing_hidden(self) -> None:
         linters: list[Reader] = []
@@ -157,7 +169,7 @@ class OwnMerit:
     def _is_for_coverage(self) -> bool:
         return any(each.source == registry.COVERAGE for each in self.recorded.behaviours)
 
-    def _require_gain_of(self, trees: Ids, otherwise: Reason) -> None:
+    def _require_gain_of(self, trees: Ids, otherwise: Reason, may_break: bool = False) -> None:
         """The step, with a part of it taken back, has to gain too."""
         contest = self.contest
         score_gains = control.outcome(self.sides, self.sides.to_beat) == "better"
@@ -170,5 +182,7 @@ class OwnMerit:
         card = self.card._replace(guard=(), limit=tuple(filter(bounds.is_ratchet, self.card.limit)))
         judged = self.evaluate(card, self.runner.workspace, self.seen.old_best(), rematch).event
         self.runner.runs += judged.measurement.runs
+        if judged.verdict == "broke" and may_break:
+            return
         if judged.verdict != "kept":
             raise Lost(otherwise)
