@@ -160,6 +160,9 @@ def test_a_file_written_in_the_second_of_the_steps_own_is_seen_in_any_index(layo
     with repository() as (project, repo):
         old = staged(project, PLAIN | {"a": (b"old\n", False)})
         tree = staged(project, PLAIN)
+        for path in PLAIN:  # or git would take them for racy, and keep them out of a shared index
+            os.utime(project.root / path, (10**9, 10**9))
+        project.git("update-index", "--refresh")
         project.git("update-index", layout)
         recorded = (project.root / "d/b\nc").stat().st_ctime_ns
         loan = borrow(repo, tree)
