@@ -36,10 +36,6 @@ _MAY_BE_ABSENT = (
     r"\b(?:command -v|which|type|hash|case|if|source|activate|deactivate)\b"
     r"|PATH=|<<|\(\(|\[\[|=\(|(?:^|[\s(])\. |\|\|\s*+(?!(?:true|echo|exit)\b|:)"
 )
-_PLAIN_CHARACTERS = frozenset(
-    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 _-+=.,:/@"
-)
-_RUN_ANOTHER = ("time", "env", "xargs")
 _OUR_VARIABLES = (
     "HILL_CLIMB_INSIDE",
     "HILL_CLIMB_IN_SCRIPT",
@@ -61,18 +57,8 @@ def argv(command: str, folder: Path, other_programs: Sequence[str] = ()) -> list
     bash = shutil.which("bash")
     if not bash:
         return ["/bin/sh", "-c", command]
-    if not other_programs and _is_one_program(command):
-        return [bash, "-c", command]  # its status says all, and bash need not outlive it
     programs = " ".join([*named_programs(command), *other_programs])
     return [bash, "-c", PRELUDE + command, "bash", str(folder / "ending"), programs]
-
-
-def _is_one_program(command: str) -> bool:
-    """Whether it is plain words, of which the first is a program on the PATH that runs no other."""
-    words = command.split(" ")
-    if not _PLAIN_CHARACTERS.issuperset(command) or words[0] in _RUN_ANOTHER:
-        return False
-    return "/" not in words[0] and shutil.which(words[0]) is not None
 
 
 def named_programs(command: str) -> list[str]:
@@ -153,7 +139,9 @@ def user_environment(env: Mapping[str, str] = os.environ) -> dict[str, str]:
                 restored["VIRTUAL_ENV"] = str(Path(folder).parent)
                 break
     restored["PATH"] = os.pathsep.join(path)
-    kept = {name: value for name, value in env.items() if name not in dropped}
+    # A hook's shell loses the others, such as exported functions, so no command may have them.
+    names = filter(str.isidentifier, env.keys() - dropped)
+    kept = {name: env[name] for name in sorted(names)}
     return kept | restored
 
 
