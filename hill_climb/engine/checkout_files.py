@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from hill_climb.core.card import Card
 from hill_climb.core.records import Ids
+from hill_climb.engine.locks import rule
 from hill_climb.engine.untracked_files import Hidden, UntrackedFiles
 from hill_climb.git import rewrites
 from hill_climb.git.borrow import Borrow
@@ -103,6 +104,13 @@ class CheckoutFiles(UncommittedFiles):
             unusual = member.borrow.take_rewritten() - member.record.rewritten
             names += self._names(member, sorted(unusual))
         return names
+
+    def locked(self, card: Card, names: Collection[str]) -> list[str]:
+        found = []
+        all_locks = rule.of_members(card, [member.repo for member in self.members])
+        for member, locks in zip(self.members, all_locks, strict=True):
+            found += self._names(member, locks.covered_among(self._paths(member, names)))
+        return found
 
     def watching(self, names: Collection[str]) -> AbstractContextManager[set[str]]:
         return rewrites.watching({name: self.root / name for name in names})

@@ -82,12 +82,11 @@ class OwnMerit:
         rewritten = workspace.uncommitted_files.rewritten()
         if not (rewritten or self._runs_without) or workspace.disturbed():
             return
-        from hill_climb.scoring import uncommitted
-
         if rewritten:
-            self.seen.passing_edits = uncommitted.passing_edits(
-                self.sides, rewritten, not self.seen.noise
-            )
+            from hill_climb.scoring import passing_edits
+
+            is_exact = not self.seen.noise
+            self.seen.passing_edits = passing_edits.among(self.sides, rewritten, is_exact)
         if self._runs_without and not self.seen.passing_edits:
             self._runs_without.require_gain()
 

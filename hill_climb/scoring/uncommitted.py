@@ -1,4 +1,4 @@
-"""A winner may owe nothing to what its commit does not hold: another file, or a passing edit."""
+"""A winner may owe nothing to a file that its commit does not hold."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -8,12 +8,10 @@ from hill_climb.core import noise, reasons
 from hill_climb.core.errors import NoScore
 from hill_climb.core.events import Step
 from hill_climb.core.reasons import Reason
-from hill_climb.core.records import Ids
 from hill_climb.scoring import guards, hiding
 from hill_climb.scoring.contest import Lost, NoControl
 from hill_climb.scoring.mirror import Mirror
 from hill_climb.scoring.observations import Observations
-from hill_climb.scoring.sides import Sides
 from hill_climb.scoring.workspace import RecentFile, Suspicion
 
 
@@ -204,27 +202,3 @@ class RunsWithout:
             return reasons.needs_uncommitted(names)
         home = os.path.expanduser("~/")
         return reasons.needs_outside([name.replace(home, "~/", 1) for name in names])
-
-
-def passing_edits(sides: Sides, rewritten: list[str], is_exact: bool) -> list[str]:
-    """Those of the rewritten files that held other content for a while, to the new tree's gain.
-
-    A generator or a formatter rewrites files as well. So the new tree runs again, under watch.
-    """
-    score, altered = _watched_run(sides, sides.contest.new, rewritten)
-    if score is None or (is_exact and score != sides.score(sides.new[0])):
-        return rewritten
-    if not altered:
-        return []
-    _, altered_by_old = _watched_run(sides, sides.contest.old, rewritten)
-    return sorted(altered - altered_by_old)
-
-
-def _watched_run(sides: Sides, trees: Ids, names: list[str]) -> tuple[float | None, set[str]]:
-    workspace = sides.runner.workspace
-    workspace.show(trees)
-    with workspace.uncommitted_files.watching(names) as altered:
-        reading = sides.runner.read(trees, 0, quiet=True)
-    if reading.problem:
-        return None, altered
-    return sides.score(reading), altered

@@ -80,6 +80,10 @@ class UncommittedFiles:
         """The tracked files that were written since the last call, unlike at the baseline."""
         return []
 
+    def locked(self, card: Card, names: Collection[str]) -> list[str]:
+        """Those of these tracked files that a step may not change."""
+        return []
+
     def watching(self, names: Collection[str]) -> AbstractContextManager[set[str]]:
         """Collects those of these files that hold other content at some moment."""
         return nullcontext(set())
