@@ -15,7 +15,7 @@ POLL_SECONDS = 0.0002
 _STRICT = ("-c", "core.trustCtime=true", "-c", "core.checkStat=default", "-c", "core.fsmonitor=")
 _LIST_TOUCHED = ("diff-files", "--name-only", "-z", "--ignore-submodules=none")
 _DEBUG_LINES = 5  # that follow each path, before the next
-_PATH_OFFSET = 62  # from an entry's change time, in versions 2 and 3 of a SHA-1 index
+_PATH_OFFSET = 62  # from an entry's change time, in the usual layout of the index
 
 
 def now(folder: Path) -> int:
@@ -55,12 +55,15 @@ def changed_in_second_of(stage: Stage, moment: int, known: Iterable[str]) -> lis
 
 
 def _may_record(stage: Stage, second: int, known: Iterable[str]) -> bool:
-    """Whether the stage may have this time for any other file. Git takes long to list them all."""
+    """Whether the stage may have this time for any other file. Git takes long to list them all.
+
+    In an entry of any other layout no known path stands at the offset, so it counts as another's.
+    """
     if any(name.startswith("sharedindex.") for name in os.listdir(stage.repo.git_dir)):
         return True  # a split index has entries elsewhere
     index = stage.file.read_bytes()
     time_bytes = second.to_bytes(4)
-    paths = set(map(os.fsencode, known))
+    paths = {os.fsencode(path) for path in known if len(path) > 1}  # flags may look like one letter
     found = index.find(time_bytes)
     while found >= 0:
         start = found + _PATH_OFFSET

@@ -77,6 +77,9 @@ def _has_attributes(repo: Repo, paths: Collection[str]) -> bool:
     in_tree = [os.path.join(folder, ".gitattributes") for folder in folders]
     if any(path in paths or os.path.lexists(repo.root / path) for path in in_tree):
         return True
+    head = repo.resolve("HEAD")  # git falls back on the staged rules for those that were deleted
+    if head and any(repo.entry(repo.tree_of(head), path) for path in in_tree):
+        return True
     settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
     shared = (f"{repo.common_dir}/info/attributes", f"{settings}/git/attributes", _SYSTEM_RULES)
     return any(map(os.path.exists, shared))

@@ -10,11 +10,9 @@ from hill_climb.core.tuples import NamedTuple
 from hill_climb.readers.printed import PrintedLines
 
 if TYPE_CHECKING:
+    from hill_climb.core.coverage import CoverageReport
     from hill_climb.core.suppressions import Suppression
     from hill_climb.readers.tests.suite_run import SuiteRun
-
-if TYPE_CHECKING:
-    from hill_climb.core.coverage import CoverageReport
 
 
 class Invocation(NamedTuple):

@@ -67,6 +67,8 @@ def run(
     with stdout.open("wb") as out, stderr.open("wb") as err:
         child = _Child(job, out, err)
         try:
+            if not job.watches_queue:  # a timed program has the machine to itself
+                preload.until(lambda: child.process.returncode is not None)
             stopped = child.follow(job.timeout, cancel, tick)
         finally:
             child.end()
@@ -106,6 +108,14 @@ class _Child:
             from hill_climb.system import cap_watch
 
             self.cap_watch = cap_watch.CapWatch(job.caps, (job.cwd, job.folder), self._is_marked)
+        self.group: int | None = None
+        try:
+            self._start(job, out, err)
+        except BaseException:  # Ctrl-C, for one
+            self._kill()
+            raise
+
+    def _start(self, job: Job, out: BinaryIO, err: BinaryIO) -> None:
         if not job.contained:
             ORPHAN_KILLER.watch(self.mark)
             self.earlier_processes = process_ids()
@@ -120,8 +130,9 @@ class _Child:
                 stderr=subprocess.PIPE,
                 start_new_session=True,
             )
+        self.group = self.process.pid
         if not job.contained:
-            ORPHAN_KILLER.watch(self.mark, self.process.pid)
+            ORPHAN_KILLER.watch(self.mark, self.group)
         assert self.process.stdout and self.process.stderr
         self.sinks = {self.process.stdout.fileno(): out, self.process.stderr.fileno(): err}
         self.exit_signal, exit_sender = os.pipe()
@@ -147,8 +158,6 @@ class _Child:
     def follow(
         self, timeout: float | None, cancel: threading.Event | None, tick: Callable[[], None] | None
     ) -> Stop | None:
-        if not self.queue_watch:
-            preload.until(lambda: self.process.returncode is not None)
         while not self.exited:
             if timeout is not None and time.perf_counter() - self.started > timeout:
                 return "timeout"
@@ -204,8 +213,7 @@ class _Child:
                 self._signal(signal.SIGTERM)
                 self._pump_while(lambda: not self.exited)
         finally:
-            self._signal(signal.SIGKILL)
-        ORPHAN_KILLER.forget(self.mark)
+            self._kill()
         self._pump_while(lambda: bool(self.sinks))
         self.waiter.join()
         os.close(self.exit_signal)
@@ -218,15 +226,20 @@ class _Child:
         while condition() and time.perf_counter() < deadline:
             self._pump()
 
+    def _kill(self) -> None:
+        self._signal(signal.SIGKILL)
+        ORPHAN_KILLER.forget(self.mark)
+
     def _signal(self, number: int) -> None:
-        # macOS answers EPERM for a group that holds only zombies.
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, number)
+        if self.group:
+            # macOS answers EPERM for a group that holds only zombies.
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.group, number)
         if self.earlier_processes is None:
             return
         for pid in process_ids() - self.earlier_processes:
             with suppress(OSError):
-                if os.getsid(pid) == self.process.pid or self._is_marked(pid):
+                if os.getsid(pid) == self.group or self._is_marked(pid):
                     os.kill(pid, number)
 
     def _is_marked(self, pid: int) -> bool:

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from hill_climb.system import processes
+from hill_climb.system.orphans import ORPHAN_KILLER
 from hill_climb.system.processes import is_alive
 from tests.project import Project, wait_until
 
@@ -24,8 +26,8 @@ def hang(name):
 
 run("first", "true")
 if sys.argv[1] == "killer killed":
-    orphans.ORPHAN_KILLER.process.kill()
-    orphans.ORPHAN_KILLER.process.wait()
+    os.killpg(orphans.ORPHAN_KILLER.starter.pid, 9)
+    time.sleep(0.2)
 if sys.argv[1] == "forked" and not os.fork():
     time.sleep(600)
 threading.Thread(target=hang, args=["a"]).start()
@@ -47,3 +49,18 @@ def test_all_that_runs_ends_after_a_kill(tmp_path, history):
             wait_until(lambda: not any(map(is_alive, running)), 20)
         finally:
             os.killpg(program.pid, signal.SIGKILL)
+
+
+def test_a_program_ends_at_once_if_ctrl_c_comes_as_it_starts(tmp_path, monkeypatch):
+    groups = []
+
+    def interrupt(mark, group=None):
+        if group:
+            groups.append(group)
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(ORPHAN_KILLER, "watch", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        processes.run(processes.Job(["sleep", "600"], tmp_path, os.environ, tmp_path, None))
+
+    wait_until(lambda: not is_alive(groups[0]), 20)

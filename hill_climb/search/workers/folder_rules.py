@@ -31,7 +31,7 @@ class TreeRules:
         return redactor_of(self._repo)
 
     @cached_property
-    def _encrypted(self) -> set[str]:
+    def _encrypted_in_tree(self) -> set[str]:
         return encrypted(self._repo, self.tracked())
 
     def tracked(self) -> list[str]:
@@ -54,7 +54,7 @@ class TreeRules:
 
     def _is_encrypted(self, path: str) -> bool:
         if self._repo.entry(self._tree, path):
-            return path in self._encrypted
+            return path in self._encrypted_in_tree
         return bool(encrypted(self._repo, [path]))
 
     def masked(self, path: str, text: str) -> str | None:
