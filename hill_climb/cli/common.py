@@ -1,8 +1,8 @@
 """What most commands start with: the repository, the climb, and the options that choose them."""
 
-import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from hill_climb.core.errors import ClimbError
 from hill_climb.display import terminal
@@ -13,16 +13,19 @@ from hill_climb.engine.state.climb import Climb
 from hill_climb.git.repo import Repo
 from hill_climb.system import notices
 
+if TYPE_CHECKING:
+    import argparse
+
 
 def here() -> Repo:
     return Repo(terminal.cwd())
 
 
-def add_json(parser: argparse.ArgumentParser) -> None:
+def add_json(parser: "argparse.ArgumentParser") -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
-def add_name(parser: argparse.ArgumentParser, flag: str = "name") -> None:
+def add_name(parser: "argparse.ArgumentParser", flag: str = "name") -> None:
     """The climb to act on, as a positional argument or as `--name`."""
     about = "the climb (default: that of the checked-out branch)"
     if flag == "name":
@@ -31,7 +34,7 @@ def add_name(parser: argparse.ArgumentParser, flag: str = "name") -> None:
         parser.add_argument(flag, metavar="NAME", help=about)
 
 
-def add_why(parser: argparse.ArgumentParser) -> None:
+def add_why(parser: "argparse.ArgumentParser") -> None:
     parser.add_argument("--why", required=True, metavar="TEXT", help="the reason, for the log")
 
 

@@ -4,12 +4,15 @@ A command `NAME` is a function `NAME(args)` in its module, beside `NAME_argument
 function's docstring is its help. A name that Python reserves gets a trailing underscore.
 """
 
-import argparse
 from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from hill_climb.cli.command_table import COMMANDS, ESSENTIALS, GROUPS
 from hill_climb.core.errors import ClimbError
+
+if TYPE_CHECKING:
+    import argparse
 
 INTRODUCTION = """\
 Hill Climb makes `git commit` the try step: a commit lands only if the score really improves.
@@ -40,6 +43,10 @@ def main(argv: Sequence[str]) -> int:
             from hill_climb.gate import hook
 
             return hook.main(rest)
+        case ["try", idea] if not idea.startswith("-"):  # the commonest call needs no parser
+            from hill_climb.cli.commands import step
+
+            return step.try_with(step.TryOptions(idea))
     parser, command = load(argv[0])
     try:
         args = parser.parse_args(argv[1:])
@@ -48,8 +55,10 @@ def main(argv: Sequence[str]) -> int:
     return command(args)
 
 
-def load(name: str) -> tuple[argparse.ArgumentParser, Callable[[argparse.Namespace], int]]:
+def load(name: str) -> "tuple[argparse.ArgumentParser, Callable[[argparse.Namespace], int]]":
     """The parser of a command's arguments, and the function that runs it."""
+    import argparse
+
     if name not in COMMANDS:
         raise _no_such_command(name)
     module = import_module(f"hill_climb.cli.commands.{COMMANDS[name].module}")

@@ -1,9 +1,9 @@
 """`climb try` and `climb measure`."""
 
-import argparse
 import sys
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hill_climb.cli import common
 from hill_climb.core.errors import ClimbError, Refused
@@ -11,20 +11,35 @@ from hill_climb.core.findings import first_names
 from hill_climb.core.message import Message
 from hill_climb.core.numbers import show
 from hill_climb.core.text import inert, line, listing
+from hill_climb.core.tuples import NamedTuple
 from hill_climb.display import terminal, verdict
 from hill_climb.display.terminal import row
 from hill_climb.engine.state import outputs
 from hill_climb.engine.state.climb import Climb
 from hill_climb.engine.step import FreeCommit, StepResult, StepRunner, expect_a_step
 
+if TYPE_CHECKING:
+    import argparse
 
-def try_arguments(parser: argparse.ArgumentParser) -> None:
+
+class TryOptions(NamedTuple):
+    idea: str | None
+    again: str | None = None
+    fix: bool = False
+    detach: bool = False
+    detached: bool = False
+    json: bool = False
+
+
+def try_arguments(parser: "argparse.ArgumentParser") -> None:
+    from argparse import SUPPRESS
+
     what = parser.add_mutually_exclusive_group(required=True)
     what.add_argument("idea", nargs="?", help="what you changed: the commit message")
     what.add_argument(
         "--again", metavar="N", help="measure an unclear step further: a number, or `last`"
     )
-    parser.add_argument("-m", action="store_true", help=argparse.SUPPRESS)  # as fingers type it
+    parser.add_argument("-m", action="store_true", help=SUPPRESS)  # as fingers type it
     parser.add_argument(
         "--fix", action="store_true", help="keep a repair that only holds the score"
     )
@@ -33,11 +48,11 @@ def try_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="return at once; `climb status --wait` has the verdict",
     )
-    parser.add_argument("--detached", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--detached", action="store_true", help=SUPPRESS)
     common.add_json(parser)
 
 
-def try_(args: argparse.Namespace) -> int:
+def try_(args: "argparse.Namespace") -> int:
     """Stage all edits and new files, score them, and keep or undo them.
 
     Exits 0 if the step is kept, 1 if it is undone or broke, and 3 if it is refused.
@@ -48,52 +63,56 @@ def try_(args: argparse.Namespace) -> int:
       climb try "Use a heap" --detach
       climb try --again 7
     """
-    idea = Message(args.idea or "").idea
-    if not idea and args.again is None:
+    return try_with(TryOptions(*(getattr(args, name) for name in TryOptions._fields)))
+
+
+def try_with(options: TryOptions) -> int:
+    idea = Message(options.idea or "").idea
+    if not idea and options.again is None:
         raise ClimbError("The idea is empty. Say in a few words what you changed.")
-    if args.detach:
+    if options.detach:
         from hill_climb.cli.commands import detach
 
-        return detach.start(_passed_on(args), args.json)
+        return detach.start(_passed_on(options), options.json)
     cwd = terminal.cwd()
     expect_a_step()
     try:
         with common.working("climb try") as climb:
-            outcome = _take(climb, args, cwd)
+            outcome = _take(climb, options, cwd)
     except Refused as refusal:
-        return report_refusal(refusal, idea, args.json)
-    return report(climb, outcome, cwd, args.json)
+        return report_refusal(refusal, idea, options.json)
+    return report(climb, outcome, cwd, options.json)
 
 
-def _passed_on(args: argparse.Namespace) -> list[str]:
+def _passed_on(options: TryOptions) -> list[str]:
     """The arguments of the detached process."""
     arguments = []
-    if args.fix:
+    if options.fix:
         arguments.append("--fix")
-    if args.json:
+    if options.json:
         arguments.append("--json")
-    if args.again is not None:
-        return [*arguments, f"--again={args.again}"]
-    return [*arguments, "--", args.idea]
+    if options.again is not None:
+        return [*arguments, f"--again={options.again}"]
+    return [*arguments, "--", options.idea or ""]
 
 
-def _take(climb: Climb, args: argparse.Namespace, cwd: Path) -> StepResult | FreeCommit:
-    if args.again is None:
-        return _runner(climb, Message(args.idea), args, cwd).take("all")
+def _take(climb: Climb, options: TryOptions, cwd: Path) -> StepResult | FreeCommit:
+    if options.again is None:
+        return _runner(climb, Message(options.idea or ""), options, cwd).take("all")
     from hill_climb.cli.commands.log import find_step
     from hill_climb.engine import second_chance
 
-    step = second_chance.require_open(climb, find_step(climb, args.again))
-    runner = _runner(climb, second_chance.message_of(climb, step), args, cwd)
+    step = second_chance.require_open(climb, find_step(climb, options.again))
+    runner = _runner(climb, second_chance.message_of(climb, step), options, cwd)
     runner.again = step
     with second_chance.staged(climb, step):
         return runner.take("staged")
 
 
-def _runner(climb: Climb, message: Message, args: argparse.Namespace, cwd: Path) -> StepRunner:
-    if args.fix:
+def _runner(climb: Climb, message: Message, options: TryOptions, cwd: Path) -> StepRunner:
+    if options.fix:
         message = message.with_trailer("Climb", "fix")
-    if not args.detached:
+    if not options.detached:
         return StepRunner(climb, message, terminal.progress(), cwd)
     from hill_climb.cli.commands import detach
 
@@ -145,12 +164,12 @@ def _refusal_json(refusal: Refused) -> dict[str, str]:
     return {"reason": refusal.reason, "reason_code": refusal.code, "next": refusal.advice}
 
 
-def measure_arguments(parser: argparse.ArgumentParser) -> None:
+def measure_arguments(parser: "argparse.ArgumentParser") -> None:
     parser.add_argument("--output", action="store_true", help="also print what the check printed")
     common.add_json(parser)
 
 
-def measure(args: argparse.Namespace) -> int:
+def measure(args: "argparse.Namespace") -> int:
     """Run the check once on the work tree as it is. Nothing is decided, logged or changed.
 
     Exits 1 if the check gives no score.
