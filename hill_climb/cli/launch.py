@@ -2,11 +2,14 @@
 
 import gc
 import sys
-from collections.abc import Callable
-from typing import NoReturn
+
+TYPE_CHECKING = False  # not even `typing` loads before garbage collection is held back
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import NoReturn
 
 
-def command() -> NoReturn:
+def command() -> "NoReturn":
     def run() -> int:
         from hill_climb.cli.main import main
 
@@ -15,7 +18,7 @@ def command() -> NoReturn:
     _launch(run)
 
 
-def hook() -> NoReturn:
+def hook() -> "NoReturn":
     def run() -> int:
         from hill_climb.gate.hook import main
 
@@ -24,7 +27,7 @@ def hook() -> NoReturn:
     _launch(run)
 
 
-def _launch(run: Callable[[], int]) -> NoReturn:
+def _launch(run: "Callable[[], int]") -> "NoReturn":
     if sys.platform == "win32":
         sys.exit("climb: Hill Climb needs Linux or macOS. On Windows, run it inside WSL.")
     gc.set_threshold(100_000)  # imports make many objects and no garbage

@@ -5,6 +5,7 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from hill_climb.core.card import Card
@@ -39,35 +40,41 @@ def digest(card: Card, root: Path, files: Iterable[str] = ()) -> str:
     """
     environment = shell.user_environment()
     variables = sorted(item for item in environment.items() if _is_lasting(item[0]))
-    places = {*_tools(card, root, environment["PATH"]), *(f"{root}/{path}" for path in files)}
-    stamps = [(place, _changed_at(place)) for place in sorted(places)]
-    return f"{zlib.crc32(ascii((variables, stamps)).encode()):08x}"
+    folders = set(filter(os.path.isabs, environment["PATH"].split(os.pathsep)))
+    places = {*_named_programs(card, root, folders), *(f"{root}/{path}" for path in files)}
+    stamps = {}
+    for folder in folders:
+        stamps[folder] = _changed_at(folder)
+        stamps |= _stamps_in(folder, stamps[folder])
+    stamps |= {place: _changed_at(place) for place in places}
+    return f"{zlib.crc32(ascii((variables, sorted(stamps.items()))).encode()):08x}"
 
 
 def _is_lasting(name: str) -> bool:
     return name not in _PASSING_NAMES and not name.startswith(_PASSING_PREFIXES)
 
 
-def _tools(card: Card, root: Path, path: str) -> Iterator[str]:
-    """The folders on the PATH, which an upgrade touches, and the programs that may be called."""
+def _named_programs(card: Card, root: Path, folders: Iterable[str]) -> Iterator[str]:
+    """Where a word of the commands may be a program: outside the tree, or on the PATH."""
     commands = " ".join(text for _, text in card.commands())
     words = set(map(os.path.expanduser, re.findall(r"[\w./+~-]+", os.path.expandvars(commands))))
     for word in words:
         is_outside = word.startswith(("/", "../")) and not word.startswith(f"{root}/")
         if is_outside and os.path.isfile(root / word) and os.access(root / word, os.X_OK):
             yield str(root / word)
-    for folder in filter(os.path.isabs, set(path.split(os.pathsep))):
-        yield folder
-        yield from (f"{folder}/{name}" for name in _programs_in(folder, words))
+        elif "/" not in word and word.strip("."):
+            yield from (f"{folder}/{word}" for folder in folders)
 
 
-def _programs_in(folder: str, words: set[str]) -> list[str]:
+@cache
+def _stamps_in(folder: str, changed_at: int) -> dict[str, int]:
+    """Of all in a small folder on the PATH. A command looks again only if the folder changes."""
     if folder not in _SYSTEM_FOLDERS:
         with suppress(OSError):
             names = os.listdir(folder)
             if len(names) < _SMALL_FOLDER:
-                return names
-    return [word for word in words if "/" not in word]
+                return {f"{folder}/{name}": _changed_at(f"{folder}/{name}") for name in names}
+    return {}
 
 
 def _changed_at(place: str) -> int:

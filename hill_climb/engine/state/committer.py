@@ -101,7 +101,7 @@ def free_index(repo: Repo) -> None:
     # The shim notes git's process id while git holds the lock, so a newer lock is someone else's.
     with suppress(FileNotFoundError, ValueError):
         held_then = lock.stat().st_mtime_ns <= note.stat().st_mtime_ns
-        pid = int(note.read_text())
+        pid = int(note.read_text().partition("\n")[0])
         if held_then and not processes.is_alive(pid):
             lock.unlink()
             (repo.git_dir / f"next-index-{pid}.lock").unlink()

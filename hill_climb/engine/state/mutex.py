@@ -51,16 +51,16 @@ def last_holder(repo: Repo) -> Holder | None:
 def checkout(repo: Repo, doing: str) -> Iterator[None]:
     """Be the one command that changes a climb in this checkout, or be refused."""
     repo.work.mkdir(parents=True, exist_ok=True)
-    with (repo.work / "holder").open("a", encoding="utf-8") as file:
+    descriptor = os.open(repo.work / "holder", os.O_WRONLY | os.O_CREAT, 0o666)
+    with open(descriptor, "w", encoding="utf-8") as file:
         deadline = time.monotonic() + COURTESY_SECONDS
         while not file_locks.try_lock(file, fcntl.LOCK_EX):
             if time.monotonic() > deadline:
                 raise Busy(str(last_holder(repo) or "another command"))
             time.sleep(0.01)
         holder = Holder(line(doing, 100), os.getpid(), time.time())
-        file.truncate(0)
         file.write(codec.dump(holder).decode())
-        file.flush()
+        file.truncate()
         try:
             yield
         finally:
