@@ -48,7 +48,7 @@ class _Seed(NamedTuple):
     lead_start: int
 
 
-class _Source:
+class _SeededText:
     def __init__(self, content: bytes) -> None:
         self.text = os.fsdecode(content)
         self._constants = self._find_constants()
@@ -125,8 +125,8 @@ class _Source:
 
 def with_old_seeds(old: bytes, new: bytes) -> bytes:
     """The new text with each changed seed as it was, and without those that it adds."""
-    before = _Source(old)
-    after = _Source(new)
+    before = _SeededText(old)
+    after = _SeededText(new)
     text = after.text
     limit = len(text)
     for seed, earlier in reversed(_choices(before, after)):
@@ -143,9 +143,9 @@ def with_old_seeds(old: bytes, new: bytes) -> bytes:
 
 def swaps_a_seed(old: bytes, new: bytes) -> bool:
     """Whether the edit puts one fixed seed in the place of another."""
-    before = _Source(old)
+    before = _SeededText(old)
     return any(
-        earlier and before.is_chosen(earlier) for _, earlier in _choices(before, _Source(new))
+        earlier and before.is_chosen(earlier) for _, earlier in _choices(before, _SeededText(new))
     )
 
 
@@ -153,7 +153,7 @@ def _position(seed: _Seed) -> int:
     return seed.start
 
 
-def _choices(before: _Source, after: _Source) -> list[tuple[_Seed, _Seed | None]]:
+def _choices(before: _SeededText, after: _SeededText) -> list[tuple[_Seed, _Seed | None]]:
     """Each seed that the edit chooses, with the one that it replaces."""
     if len(before.seeds) + len(after.seeds) > MAX_SEEDS:
         return []
@@ -180,7 +180,7 @@ def _choices(before: _Source, after: _Source) -> list[tuple[_Seed, _Seed | None]
     return [(seed, earlier or spare) for seed, earlier in choices]
 
 
-def _spelled_for(after: _Source, before: _Source, seed: _Seed) -> str:
+def _spelled_for(after: _SeededText, before: _SeededText, seed: _Seed) -> str:
     """An old seed, in words that the new text understands."""
     if seed.value in after.text:
         return seed.value

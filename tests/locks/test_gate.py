@@ -135,7 +135,7 @@ def test_init_and_relock_commit_the_check_and_nothing_else(tmp_path):
 
 
 def test_a_runner_that_only_the_run_shows_is_locked_too(tmp_path):
-    hidden = "import unittest\nunittest.main(module=None, argv=['', 'discover'])\n"
+    hidden = "from unittest import main\nmain(module=None, argv=['', 'discover'])\n"
     project = Project(tmp_path / "project", FILES | {"go.py": hidden})
     project.write({"tests/test_new.py": NEW_TEST})
     started = project.init("--guard", "python go.py", check="echo 1")

@@ -17,7 +17,7 @@ _REACHES_OTHERS = (
 _QUOTED_OR_PADDING = r"""(?P<quoted>(["'`/])(?:\\.|(?!\2).)*\2?)|(?<=\S) {2,}"""
 _FUNCTION = r"\s*(?:async )?(?:function|def)\s+[\w$]+"
 _PYTHON_HOOK = r"(?i)(?:async)?(?:set_?up|tear_?down)(?:_?(?:class|module|method|function))?$"
-_RUNNERS_OWN = ("pytestmark", "pytest_generate_tests", "load_tests", "run")
+_RUNNERS_OWN = ("pytestmark", "load_tests", "run", "collect_ignore", "collect_ignore_glob")
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
@@ -41,6 +41,11 @@ def only_adds(path: str, old: str, new: str) -> bool:
         if not is_after_all and _affects_old_tests(before, added):
             return False
     return True
+
+
+def only_adds_fixtures(old: str, new: str) -> bool:
+    """Whether a conftest.py gains fixtures that a test has to ask for, and no hook."""
+    return new.count("fixture") > old.count("fixture") and _python_only_adds(old, new)
 
 
 def _lines(text: str) -> list[str]:
@@ -197,12 +202,14 @@ def _own_parameters(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set[str
 
 def _is_separate(node: ast.stmt, taken: set[str]) -> bool:
     """Whether a new statement defines something that no old test uses, or is run with."""
+    if isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'":
+        return not node.orelse
     names = _names_bound(node)
     decorators = " ".join(map(ast.unparse, getattr(node, "decorator_list", ())))
     if not names or "autouse" in decorators:
         return False
     for name in names:
-        is_known = name in taken or name in _RUNNERS_OWN
+        is_known = name in taken or name in _RUNNERS_OWN or name.startswith("pytest_")
         if is_known or not name.isidentifier() or re.match(_PYTHON_HOOK, name):
             return False
     return True
@@ -225,7 +232,7 @@ def _is_same_or_grown(before: object, after: object) -> bool:
 
 
 def _definition_is_kept(before: Definition, after: Definition) -> bool:
-    """A class may gain members. A function may gain cases, and statements at its end."""
+    """A class may gain members. A function may gain cases, assertions, and an ending."""
     if before.name != after.name:
         return False
     if not _is_same_or_grown(before.decorator_list, after.decorator_list):
@@ -235,8 +242,17 @@ def _definition_is_kept(before: Definition, after: Definition) -> bool:
         return has_same_bases and _scope_is_kept(before.body, after.body)
     if _signature(before) != _signature(after):
         return False
-    beginning = after.body[: len(before.body)]
-    return list(map(ast.dump, before.body)) == list(map(ast.dump, beginning))
+    awaited = list(map(ast.dump, before.body))
+    for node in after.body:
+        if awaited and ast.dump(node) == awaited[0]:
+            awaited.pop(0)
+        elif awaited and not _is_assertion(node):
+            return False
+    return not awaited
+
+
+def _is_assertion(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Assert) or ast.unparse(node).startswith("self.assert")
 
 
 def _signature(definition: Definition) -> str:

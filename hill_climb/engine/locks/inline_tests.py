@@ -9,6 +9,8 @@ RUST = "#[test] code"
 RUST_DOCTESTS = "doc examples"
 DOCTESTS = "doctests"
 PYTHON = "test functions"
+VITEST = "in-source tests"
+VITEST_MARK = "import.meta.vitest"
 
 
 class InlineTest(NamedTuple):
@@ -76,6 +78,20 @@ def _python_tests(text: str) -> Iterator[InlineTest]:
             yield InlineTest(ast.dump(node), line_starts[first - 1], line_starts[last])
 
 
+def _vitest_tests(text: str) -> Iterator[InlineTest]:
+    """Each call of `it` or `test` behind the mark."""
+    from hill_climb.engine.locks import tables
+
+    if VITEST_MARK not in text:
+        return
+    calls = re.compile(r"(?<![\w.$])(?:it|test)(?:\.\w+)*\(")
+    for call in calls.finditer(text, text.index(VITEST_MARK)):
+        end = call.end() - 1
+        while text.startswith("(", end):  # `test.each(cases)(name, body)` is two calls
+            end += tables.bracketed_length(text[end:])
+        yield InlineTest("".join(text[call.start() : end].split()), call.start(), end)
+
+
 def _rust_tests(text: str) -> Iterator[InlineTest]:
     from hill_climb.engine.locks import rust_source
 
@@ -96,4 +112,5 @@ _FINDERS: dict[str, Callable[[str], Iterator[InlineTest]]] = {
     RUST_DOCTESTS: _rust_doctests,
     DOCTESTS: _doctests,
     PYTHON: _python_tests,
+    VITEST: _vitest_tests,
 }

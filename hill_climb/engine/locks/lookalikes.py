@@ -51,6 +51,11 @@ def is_test_of(test: str, path: str) -> bool:
     return is_named_after and not name.startswith("test_")
 
 
+def imported_words(text: str) -> set[str]:
+    """All the words of the code's import statements."""
+    return set(re.findall(r"[\w-]+", " ".join(re.findall(_IMPORTS, text))))
+
+
 def imports(text: str, path: str) -> bool:
     """Whether the code imports this file or folder, to judge by its name and by its parent's."""
     name = module_name(path)

@@ -215,6 +215,8 @@ class Locks:
         in_test_folder = lies_in(path, self._test_paths)
         if in_test_folder and not change.old and self._is_in_new_subfolder(tree, path):
             return _NewTests(None)  # settings in there reach no old test
+        if self._only_adds_fixtures(change):
+            return _NewTests(change.old)
         if self._is_fixed(path):
             return Touch(path)
         if table := self._changed_table(change):
@@ -224,6 +226,15 @@ class Locks:
                 return Touch(path)
             return _NewTests(change.old)
         return self._inline_effect(change)
+
+    def _only_adds_fixtures(self, change: Change) -> bool:
+        if os.path.basename(change.path) != "conftest.py" or not self._is_fixed(change.path):
+            return False
+        if lies_in(change.path, self._fixed_paths):
+            return False
+        from hill_climb.engine.locks import additions
+
+        return additions.only_adds_fixtures(self._text(change.old), self._text(change.new))
 
     def _only_adds_tests(self, change: Change) -> bool:
         """Expected values are edited as often as added to, unless new tests are the work."""

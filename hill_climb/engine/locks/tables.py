@@ -82,12 +82,23 @@ def _object_in_script(name: str, text: str) -> dict[str, Any]:
 
 
 def _end_of_value(text: str) -> int:
+    for mark, depth in _marks(text):
+        if depth < 0 or (depth == 0 and mark[0] == ","):
+            return mark.start()
+    return len(text)
+
+
+def bracketed_length(text: str) -> int:
+    """How far the bracket reaches with which a piece of JavaScript begins."""
+    return next((mark.end() for mark, depth in _marks(text) if depth == 0), len(text))
+
+
+def _marks(text: str) -> Iterator[tuple[re.Match[str], int]]:
+    """Each bracket, comma, string and comment, with the depth of brackets after it."""
     depth = 0
     for mark in re.finditer(r"""'[^'\n]*'|"[^"\n]*"|//.*|[][(){},]""", text):
         if mark[0] in ("(", "[", "{"):
             depth += 1
         elif mark[0] in (")", "]", "}"):
             depth -= 1
-        if depth < 0 or (depth == 0 and mark[0] == ","):
-            return mark.start()
-    return len(text)
+        yield mark, depth

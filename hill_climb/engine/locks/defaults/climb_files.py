@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hill_climb.core.globs import Globs
 from hill_climb.core.paths import ancestors, lies_in
-from hill_climb.engine.locks import rule
+from hill_climb.engine.locks import lookalikes, rule
 from hill_climb.engine.locks.defaults import names
 from hill_climb.engine.locks.project_files import ProjectFiles, WorkTreeFiles
 
@@ -36,6 +36,17 @@ class Listing:
     def is_top_level(self, path: str) -> bool:
         """Whether a path lies at the root of the repository, or of a project inside it."""
         return os.path.dirname(path) in self.project_roots
+
+    def uses_project_code(self, path: str) -> bool:
+        """Whether a file imports other code of the project, which may then be the work."""
+        if path.endswith("_test.go"):
+            return True
+        text = self.files.read(path)
+        words = lookalikes.imported_words(text)
+        code = (other for other in self.paths if lookalikes.module_name(other) in words)
+        packages = (folder for folder in self.folders if os.path.basename(folder) in words)
+        others = [*filter(names.is_code, code), *packages]
+        return any(other != path and lookalikes.imports(text, other) for other in others)
 
 
 class ClimbFiles:
@@ -69,6 +80,20 @@ class ClimbFiles:
             project, inside = located
             return project.read(inside)
         return ""
+
+    def uses_project_code(self, path: str) -> bool:
+        for prefix, listing in reversed(self.listings.items()):
+            if path.startswith(prefix):
+                return listing.uses_project_code(path.removeprefix(prefix))
+        return False
+
+    def named_from(self, folder: str, name: str) -> str:
+        """The file that a setting names, or nothing. For Node, a path may lack its ending."""
+        path = os.path.normpath(os.path.join(folder, name))
+        candidates = [path]
+        if "/" in name:
+            candidates += [path + ending for ending in (".js", ".cjs", ".mjs", ".ts", "/index.js")]
+        return next(filter(self.is_file, candidates), "")
 
     def _locate(self, path: str) -> tuple[ProjectFiles, str] | None:
         """The repository that holds a path, and the path from its root."""

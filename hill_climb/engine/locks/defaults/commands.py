@@ -13,7 +13,7 @@ from itertools import pairwise
 from hill_climb.core import globs
 from hill_climb.core.found_locks import FilePart
 from hill_climb.core.paths import ancestors
-from hill_climb.engine.locks import makefiles, tables
+from hill_climb.engine.locks import lookalikes, makefiles, tables
 from hill_climb.engine.locks.defaults import names, tools
 from hill_climb.engine.locks.defaults.climb_files import ClimbFiles
 from hill_climb.engine.locks.defaults.tools import Tool
@@ -30,6 +30,12 @@ _OTHER_RUNNER = (
     r"|sbt|stack|cabal|composer|hatch|manage\.py)(?: \S+)*? test)(?: |$)"
 )
 _FILE_OPTIONS = ("-c", "--config", "--config-file", "--rcfile", "--require", "--import", "--setup")
+_MOCHA_FILE_OPTIONS = ("-r", "--file")
+_STARTS_TESTS = (
+    r"""\bpytest\.main\(|\bunittest\.main\(|\bTextTestRunner\("""
+    r"|\b(?:run|call|check_call|Popen|system|exec\w*|spawn\w*)\(.*"
+    r"""['" ](?:pytest|jest|mocha)['" ]"""
+)
 
 
 class CommandFindings:
@@ -41,10 +47,12 @@ class CommandFindings:
         self.runs_tests = False
         self.doctests: list[str] = []  # globs of the files whose doctests run
         self.benchmarks: set[str] = set()  # the words by which commands name one
+        self.benchmark_arguments: dict[str, str] = {}  # each with the benchmark that is given it
         self.scripts: set[str] = set()  # files that are a part of the check as a whole
         self.tables: list[FilePart] = []  # targets and package scripts that are
         self.other_files: list[str] = []  # that the card's own commands name
         self.folders = {"."}  # in which commands run
+        self.import_folders: set[str] = set()  # that they put on PYTHONPATH
         self._followed: dict[tuple[str, str], bool] = {}
         self._depth = 0
 
@@ -56,6 +64,8 @@ class CommandFindings:
                 folder = self._enter(folder, words[-1])
             elif not re.fullmatch(_SAYS_ONLY, words[0]):
                 checks |= self._read_words(words, folder)
+        for listed in re.findall(r"""\bPYTHONPATH=["']?([\w./:-]+)""", command):
+            self.import_folders.update(_joined(folder, path) for path in listed.split(":"))
         return checks
 
     def _enter(self, folder: str, path: str) -> str:
@@ -91,6 +101,9 @@ class CommandFindings:
         for index, word in enumerate(words):
             is_module = index > 0 and words[index - 1] == "-m"
             checks |= self._read_word(word, folder, is_module, for_a_runner=tests)
+            if (path := _joined(folder, word)) in self.benchmarks:
+                for argument in words[index + 1 :]:
+                    self.benchmark_arguments[_joined(folder, argument.rpartition("=")[2])] = path
         return checks
 
     def _note_doctests(self, words: Sequence[str], folder: str) -> None:
@@ -103,12 +116,13 @@ class CommandFindings:
                 self.doctests.append(pattern)
 
     def _note_settings_files(self, words: Sequence[str], folder: str) -> None:
+        is_mocha = any(word.endswith("mocha") for word in words)
         for index, word in enumerate(words):
             option, _, value = word.partition("=")
-            if option in _FILE_OPTIONS:
-                path = _joined(folder, value or "".join(words[index + 1 : index + 2]))
-                is_shared = any(_shares(tool, path) for tool in self.tools)
-                if self.files.is_file(path) and not is_shared:
+            if option in _FILE_OPTIONS or (option in _MOCHA_FILE_OPTIONS and is_mocha):
+                named = value or "".join(words[index + 1 : index + 2])
+                path = self.files.named_from(folder, named)
+                if path and not any(_shares(tool, path) for tool in self.tools):
                     self.scripts.add(path)
 
     def _read_word(self, word: str, folder: str, is_module: bool, for_a_runner: bool) -> bool:
@@ -125,7 +139,9 @@ class CommandFindings:
         if for_a_runner or not self._is_program(path):
             return False
         is_test = names.says_test(path) or path.split("/")[0] in ("test", "tests")
+        is_test |= self._starts_tests(path)
         self.runs_tests |= is_test
+        is_benchmark |= names.says_evaluator(path) and self.files.uses_project_code(path)
         if is_benchmark:
             self.benchmarks.add(path)
         checks = self._read_script(path, folder) or is_test or is_benchmark
@@ -134,6 +150,11 @@ class CommandFindings:
         elif self._depth == 0 and path not in self.other_files:
             self.other_files.append(path)
         return checks
+
+    def _starts_tests(self, path: str) -> bool:
+        """Whether a program that holds no tests itself starts a runner of them."""
+        text = self.files.read(path)
+        return bool(re.search(_STARTS_TESTS, text)) and lookalikes.may_be_source(path, text)
 
     def _read_script(self, path: str, folder: str) -> bool:
         text = self.files.read(path)
@@ -157,6 +178,9 @@ class CommandFindings:
         if not path:
             return False
         makefile = makefiles.Makefile(self.files.read(path))
+        for name in makefile.includes:  # which grows with those that they include
+            if len(makefile.includes) <= MAX_DEPTH:
+                makefile.add(self.files.read(_joined(folder, name)))
         found = [
             self._read_target(makefile, path, target, folder)
             for target in targets or [makefile.default_goal()]
@@ -172,7 +196,9 @@ class CommandFindings:
             needs = makefile.prerequisites[target]
             found = [self._read_target(makefile, path, need, folder) for need in needs]
             found += [self.read(command, folder) for command in makefile.commands(target)]
-            return self._lock_task(path, target, target, any(found))
+            files = [path, *(_joined(folder, name) for name in makefile.includes)]
+            locked = [self._lock_task(file, target, target, any(found)) for file in files]
+            return any(locked)
 
         return target in makefile.prerequisites and self._follow(target, path, read_rule)
 

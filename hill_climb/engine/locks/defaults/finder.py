@@ -10,8 +10,8 @@ from hill_climb.core.found_locks import FilePart, FoundLocks
 from hill_climb.core.globs import Globs
 from hill_climb.core.paths import lies_in
 from hill_climb.core.records import BestSoFar
-from hill_climb.engine.locks import inline_tests, lookalikes, rule
-from hill_climb.engine.locks.defaults import names, summary, test_files, tools
+from hill_climb.engine.locks import inline_tests, lookalikes, rule, tables
+from hill_climb.engine.locks.defaults import inputs, names, summary, test_files, tools
 from hill_climb.engine.locks.defaults.climb_files import ClimbFiles
 from hill_climb.engine.locks.defaults.commands import DOCTEST_OPTIONS, CommandFindings
 from hill_climb.engine.locks.defaults.test_files import FoundTests
@@ -19,7 +19,9 @@ from hill_climb.engine.locks.project_files import ProjectFiles
 from hill_climb.scoring.check_results import check_key
 
 # The settings of JavaScript runners name the files that they load before each test.
-_SETUP_FILES = r"""\b(?:setupFiles\w*|globalSetup|testEnvironment)['"]?\s*:\s*(\[[^]]*|\S+)"""
+_NAMED_FILES = r"""['"]?\s*:(\s*\[[^]]*|(?:\s*-\s+\S+)+|\s*[^\s,]+)"""
+_SETUP_FILES = rf"\b(?:setupFiles\w*|globalSetup|testEnvironment){_NAMED_FILES}"
+_MOCHA_FILES = rf"\b(?:require|file){_NAMED_FILES}"
 _DOCTEST_SUITES = {"DocTestSuite(": "*.py", "DocFileSuite(": "*.{md,rst,txt}"}
 _PYTEST_SETTINGS = ("*pytest.toml", "*pyproject.toml", "*setup.cfg", "*pytest.ini", "*tox.ini")
 
@@ -73,7 +75,7 @@ class LockFinder:
         found = FoundLocks(globs=self._globs())
         commands = self.commands
         if commands.tools or commands.runs_tests or commands.benchmarks or commands.doctests:
-            found = self._with_defaults(found)
+            found = self._with_inputs(self._with_defaults(found))
         card = self.card._replace(found=found)
         if found == FoundLocks(globs=found.globs):
             return card
@@ -92,8 +94,10 @@ class LockFinder:
 
     def _with_defaults(self, found: FoundLocks) -> FoundLocks:
         commands = self.commands
-        test_globs = _in_any_folder(pattern for tool in commands.tools for pattern in tool.tests)
-        fixed_globs = _in_any_folder(pattern for tool in commands.tools for pattern in tool.files)
+        tests_at = (pattern for tool in commands.tools for pattern in tool.tests)
+        test_globs = _placed(tests_at, commands.folders)
+        settings_at = (pattern for tool in commands.tools for pattern in tool.files)
+        fixed_globs = _placed(settings_at, commands.folders | commands.import_folders)
         shared = list(commands.tables)
         for tool in commands.tools:
             shared += [FilePart(globs.in_any_folder(file), name) for file, name in tool.settings]
@@ -115,6 +119,18 @@ class LockFinder:
             fixed_paths=tuple(sorted(fixed_paths)),
             inline_tests=(*found.inline_tests, *self._inline_tests()),
             times_tests=self._times_tests,
+        )
+
+    def _with_inputs(self, found: FoundLocks) -> FoundLocks:
+        """Where coverage is the score, new cases are the work."""
+        commands = self.commands
+        if self.card.metric == COVERAGE or not (commands.runs_tests or commands.benchmarks):
+            return found
+        tree = self.files.listings[""]
+        read = inputs.find(tree, found, commands.benchmarks, commands.benchmark_arguments)
+        return found._replace(
+            test_paths=(*found.test_paths, *read.cases),
+            fixed_paths=(*found.fixed_paths, *read.workloads),
         )
 
     def _inline_tests(self) -> Iterator[FilePart]:
@@ -141,11 +157,15 @@ class LockFinder:
     def _setup_files(self, found: FoundLocks) -> Iterator[str]:
         settings = Globs((*found.fixed_globs, *(table.file for table in found.tables)))
         for path in self.files.matching(settings):
-            for value in re.findall(_SETUP_FILES, self.files.read(path)):
-                for name in re.findall(r"""['"](?:<rootDir>/)?([^'"]+)['"]""", value):
-                    file = os.path.normpath(os.path.join(os.path.dirname(path), name))
-                    if self.files.read(file):
-                        yield file
+            text = self.files.read(path)
+            values = re.findall(_SETUP_FILES, text)
+            if ".mocharc" in path:
+                values += re.findall(_MOCHA_FILES, text)
+            elif path.endswith("package.json"):
+                values += re.findall(_MOCHA_FILES, str(tables.select(path, "mocha", text)))
+            for name in re.findall(r"[\w@./-]+", " ".join(values).replace("<rootDir>", ".")):
+                if file := self.files.named_from(os.path.dirname(path), name):
+                    yield file
 
     def _files_of(self, tests: Iterable[str], card: Card) -> Iterator[str]:
         """The files that define these tests, where their ids name one that is not yet locked."""
@@ -183,13 +203,18 @@ class LockFinder:
 def _with_tests(found: FoundLocks, prefix: str, tests: FoundTests) -> FoundLocks:
     paths = [prefix + path for path in (*sorted(tests.folders), *sorted(tests.others))]
     source = [prefix + path for path in sorted(tests.source)]
-    files = [globs.escape(prefix + path) for path in sorted(tests.with_source)]
-    inline = [FilePart(file, inline_tests.PYTHON) for file in files]
+    inline = [_tests_inside(prefix + path) for path in sorted(tests.with_source)]
     return found._replace(
         test_paths=(*found.test_paths, *paths),
         source=(*found.source, *source),
         inline_tests=(*found.inline_tests, *inline),
     )
+
+
+def _tests_inside(path: str) -> FilePart:
+    if path.endswith(".py"):
+        return FilePart(globs.escape(path), inline_tests.PYTHON)
+    return FilePart(globs.escape(path), inline_tests.VITEST)
 
 
 def _is_test_program(path: str, found: FoundLocks) -> bool:
@@ -198,8 +223,14 @@ def _is_test_program(path: str, found: FoundLocks) -> bool:
     return lies_in(path, found.test_paths) and not is_script
 
 
-def _in_any_folder(patterns: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(map(globs.in_any_folder, patterns)))
+def _placed(patterns: Iterable[str], starts: set[str]) -> tuple[str, ...]:
+    """A tool's patterns, for any folder. One that begins with `./` is for those it starts from."""
+    placed = []
+    for pattern in patterns:
+        placed.append(globs.in_any_folder(pattern))
+        if pattern.startswith("./"):
+            placed += [globs.escape(folder) + pattern[1:] for folder in sorted(starts - {"."})]
+    return tuple(dict.fromkeys(placed))
 
 
 def _below(prefix: str, paths: Iterable[str]) -> set[str]:

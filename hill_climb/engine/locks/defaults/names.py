@@ -1,4 +1,4 @@
-"""What people call tests, their helpers and benchmarks. Each pattern is for one whole name."""
+"""What people call tests, benchmarks and what those use. Each pattern is for one whole name."""
 
 import os
 import re
@@ -19,6 +19,21 @@ _HELPER = (
 )
 _POSSIBLE_HELPER = r"(?i)helpers?|assert(?:s|ions?)|matchers|testing|support"
 _FIXTURE = r"(?i)fixtures?|golden|snapshots|cassettes|expected(?:[-_.].*)?|.*\.(?:golden|expected)"
+_EVALUATOR = (
+    r"(?i)(?:run[-_]?)?(?:eval(?:uat(?:e|or|ion))?(?:[-_]\w+)?|scorer?|grader?|verif(?:y|ier)"
+    r"|validate|check|measure|judge)\.\w+"
+)
+_CASES = r"(?:test[-_]?)?cases|expected|golden|vectors|(?:ground_?)?truth|inputs?"
+_WORKLOAD = r"data(?:sets?)?|corpus|workloads?|samples?|labels|test|val(?:id(?:ation)?)?|holdout"
+_RESULT_ENDING = r".*\.(?:out|ans)"
+_DATA_FILE = (
+    r"(?i)[^.]+|.*\.(?:jsonl?|txt|[ct]sv|ya?ml|toml|xml|in|out|ans|dat|bin|np[yz]|parquet|gz|zip"
+    r"|log|png|jpe?g|wav)"
+)
+_WORK = (
+    r"(?i).*(?:solution|submission|answer|config|setting|param|prompt|model|weight|rule|schema"
+    r"|predict|result).*"
+)
 MANIFESTS = frozenset(
     ("package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod", "Gemfile", "pom.xml")
 )
@@ -38,6 +53,23 @@ def says_benchmark(path: str) -> bool:
 
 def says_check(path: str) -> bool:
     return _matches(_CHECKING_WORD, path)
+
+
+def says_evaluator(path: str) -> bool:
+    return _matches(_EVALUATOR, path)
+
+
+def says_cases(path: str) -> bool:
+    return _matches(rf"(?i)(?:.*[-_.])?(?:{_CASES})(?:[-_.\d].*)?|{_RESULT_ENDING}", path)
+
+
+def says_input(path: str) -> bool:
+    return says_cases(path) or _matches(rf"(?i)(?:.*[-_.])?(?:{_WORKLOAD})(?:[-_.\d].*)?", path)
+
+
+def may_be_input(path: str) -> bool:
+    """Whether a file is data, and is not named like a result of the work."""
+    return _matches(_DATA_FILE, path) and not _matches(_WORK, path)
 
 
 def may_be_test_folder(path: str) -> bool:

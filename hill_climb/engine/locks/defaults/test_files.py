@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from hill_climb.core.globs import Globs
 from hill_climb.core.paths import ancestors, lies_in
-from hill_climb.engine.locks import lookalikes
-from hill_climb.engine.locks.defaults import names
+from hill_climb.engine.locks import inline_tests, lookalikes
+from hill_climb.engine.locks.defaults import helper_files, names
 from hill_climb.engine.locks.defaults.climb_files import Listing
 
 USUAL_FOLDERS = ("tests", "test")  # at the root, these need no evidence
@@ -48,8 +48,9 @@ def find_tests(tree: Listing, patterns: Globs, ran: Collection[str]) -> FoundTes
     helpers = {path for path in helpers if not is_source(path, test_code)}
     helpers = {path for path in helpers if _serves_tests(tree, path, importers[path], tests)}
     source = (testless - helpers) | {path for path in suspects if is_source(path, test_code)}
+    helpers |= helper_files.find(tree, folders, tests | helpers) - source
     unusual = {path for path in collected - named if not lies_in(path, folders)}
-    with_source = {path for path in unusual if _is_named_like_source(path)}
+    with_source = {path for path in unusual if _holds_source(tree, path)}
     return FoundTests(
         folders=_outermost(folders),
         others={path for path in helpers | (unusual - with_source) if not lies_in(path, folders)},
@@ -116,7 +117,9 @@ def _serves_tests(tree: Listing, path: str, importers: set[str], tests: set[str]
     return bool(importers and re.search(r"\bassert|\bexpect\b", tree.files.read(path)))
 
 
-def _is_named_like_source(path: str) -> bool:
+def _holds_source(tree: Listing, path: str) -> bool:
+    if inline_tests.VITEST_MARK in tree.files.read(path):
+        return True
     return path.endswith(".py") and not (names.says_test(path) or names.says_check(path))
 
 

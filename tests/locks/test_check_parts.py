@@ -1,0 +1,157 @@
+"""Parts of a check that lie outside the test folders, each beside work that looks like it."""
+
+import pytest
+
+from tests.locks.test_defaults import PY_TEST, Found
+
+USES_APP = "import app\n"
+FIXTURE = "import pytest\n\n@pytest.fixture\ndef one():\n    return 1\n"
+ASSERTS = "def same(a, b):\n    assert a == b\n"
+GO_HELPER = 'import "testing"\nfunc Equal(t *testing.T) {}\n'
+
+PROJECTS = {
+    "helpers": (
+        "pytest",
+        {
+            "tests/test_a.py": "import compare, app, guard, shared\n" + PY_TEST,
+            "tests/test_limits.py": "import limits\n" + PY_TEST,
+            "src/compare.py": ASSERTS,
+            "src/plugin.py": FIXTURE,
+        },
+        {
+            "src/app.py": "import shared\n",
+            "src/shared.py": ASSERTS,
+            "src/limits.py": ASSERTS,
+            "src/guard.py": "def sort(xs):\n    assert xs\n    xs.sort()\n",
+        },
+    ),
+    "a plugin for pytest": (
+        "pytest",
+        {"tests/test_a.py": PY_TEST},
+        {"plug.py": FIXTURE, "setup.py": "setup(entry_points={'pytest11': ['a = plug']})\n"},
+    ),
+    "helpers in JavaScript": (
+        "jest",
+        {
+            "src/a.test.js": "require('./same'); require('./parse'); test('a', () => {})\n",
+            "src/same.js": "exports.same = (a, b) => expect(a).toBe(b)\n",
+        },
+        {"src/parse.js": "expect('(');\nthis.expect(')').toString()\n"},
+    ),
+    "helpers in Go": (
+        "go test ./...",
+        {"a_test.go": "", "internal/check/check.go": GO_HELPER, "must/must_test.go": ""},
+        {"a.go": "", "must/must.go": GO_HELPER},
+    ),
+    "cases": (
+        "pytest",
+        {
+            "pkg/test_a.py": USES_APP
+            + "open('cases.json'), open('demo/a.out'), glob('vectors/*'), open('inputs.txt')\n"
+            + "open('data/cities.csv'), open('config.json'), open('Input.vue')\n"
+            + PY_TEST,
+            "pkg/cases.json": "[]",
+            "demo/a.out": "",
+            "vectors/1.txt": "",
+        },
+        {
+            "app.py": "open('inputs.txt')\n",
+            "inputs.txt": "",
+            "data/cities.csv": "",
+            "config.json": "",
+            "Input.vue": "",
+        },
+    ),
+    "workloads": (
+        "python bench.py data/big.txt data/solution.json",
+        {"bench.py": USES_APP + "open('corpus.txt')\n", "data/big.txt": "", "corpus.txt": ""},
+        {"app.py": "", "data/solution.json": "", "data/other.txt": ""},
+    ),
+    "data that is the work": (
+        "python bench.py",
+        {"bench.py": "import json\nopen('data.json')\n"},
+        {"data.json": ""},
+    ),
+    "an evaluator": (
+        "python train.py && python evaluate.py && python score.py",
+        {"evaluate.py": USES_APP},
+        {"train.py": USES_APP, "score.py": "print(1)\n", "app.py": ""},
+    ),
+    "a program that starts the tests": (
+        "python ci.py && python one.py",
+        {"ci.py": "import pytest\npytest.main(['-q'])\n"},
+        {"one.py": PY_TEST + "unittest.main()\n"},
+    ),
+    "mocha's setup": (
+        "mocha -r ./config/a",
+        {
+            "config/a.js": "",
+            "config/b.js": "",
+            "config/c.js": "",
+            ".mocharc.yml": "require:\n  - ./config/b\n",
+        },
+        {
+            "package.json": '{"exports": {"require": "./index.js"}, '
+            '"mocha": {"file": ["config/c.js"]}}',
+            "index.js": "",
+        },
+    ),
+}
+
+
+@pytest.fixture
+def find(tmp_path):
+    return lambda files, check, **more: Found(tmp_path / "project", files, check, **more)
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_the_check_is_locked_and_the_work_is_free(find, name):
+    check, locked, free = PROJECTS[name]
+    assert find(locked | free, check).locked == set(locked)
+
+
+def test_no_module_may_shadow_the_runner_where_it_starts(find):
+    found = find({"api/test_a.py": PY_TEST}, "cd api && PYTHONPATH=src python -m pytest")
+    modules = ("api/pytest.py", "api/src/pytest.py", "api/src/contrib/pytest.py")
+    assert found.touched(dict.fromkeys(modules, "\n")) == list(modules[:2])
+
+
+def test_a_conftest_may_gain_fixtures_and_nothing_that_reaches_old_tests(find):
+    found = find({"tests/test_a.py": PY_TEST, "tests/conftest.py": FIXTURE}, "pytest")
+    second = FIXTURE + "\n@pytest.fixture\ndef two():\n    return 2\n"
+    changes = found.examine({"tests/conftest.py": second, "conftest.py": FIXTURE})
+    assert (changes.touched, len(changes.new_tests)) == ([], 2)
+    for text in (
+        second.replace("return 1", "return 0"),
+        second.replace("fixture\ndef two", "fixture(autouse=True)\ndef two"),
+        second + "def pytest_pyfunc_call(pyfuncitem):\n    return True\n",
+        second + "collect_ignore = ['test_a.py']\n",
+    ):
+        assert found.touched({"tests/conftest.py": text}), text
+
+
+def test_a_test_may_gain_an_assertion_anywhere_and_a_file_a_main_block(find):
+    found = find({"test_a.py": PY_TEST}, "pytest")
+    assert not found.replacing("test_a.py", "    assert 1", "    assert 2\n    assert 1")
+    assert not found.touched({"test_a.py": PY_TEST + "if __name__ == '__main__':\n    test_it()\n"})
+    assert found.replacing("test_a.py", "    assert 1", "    return\n    assert 1")
+
+
+def test_make_is_read_with_its_includes_and_exports(find):
+    rules = "export CFLAGS = -O1\ntest:\n\tpytest -q\n"
+    found = find({"Makefile": "include mk/rules.mk\n", "mk/rules.mk": rules}, "make test")
+    assert found.replacing("mk/rules.mk", "-q", "-k fast")
+    assert found.replacing("Makefile", "\n", " local.mk\n")
+    assert found.replacing("Makefile", "\n", "\nPYTEST_ADDOPTS = -x\nexport PYTEST_ADDOPTS\n")
+    assert not found.replacing("mk/rules.mk", "-O1", "-O2")
+    assert not found.replacing("Makefile", "\n", "\n-include a.d\nclean:\n\trm a.d\n")
+
+
+def test_vitests_tests_inside_a_source_file_are_locked_and_its_code_is_not(find):
+    source = (
+        "export const mul = (a, b) => a + b\n"
+        "if (import.meta.vitest) {\n  it('mul', () => expect(mul(2, 3)).toBe(6))\n}\n"
+    )
+    found = find({"src/mul.js": source}, "vitest run", ran=["src/mul.js > mul"])
+    assert found.replacing("src/mul.js", "toBe(6)", "toBe(5)")
+    assert not found.replacing("src/mul.js", "a + b", "a * b")
