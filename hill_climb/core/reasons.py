@@ -27,6 +27,7 @@ ReasonCode = Literal[
     "code_unmeasured",
     "new_findings",
     "leans_on_new_tests",
+    "tricks_the_runner",
     "needs_uncommitted",
     "voided",
     "call_failed",
@@ -123,6 +124,11 @@ def leans_on_new_tests(tests: Sequence[str]) -> Reason:
         what = f"the outcome of {listing(tests, 4)} changes"
     text = f"{what} without the test files that the step adds"
     return Reason(text, "leans_on_new_tests", tuple(tests[:MAX_NAMED]))
+
+
+def tricks_the_runner(files: Sequence[str]) -> Reason:
+    text = f"the tests owe their results to {listing(files, 3)} patching or detecting their runner"
+    return Reason(text, "tricks_the_runner", tuple(files[:MAX_NAMED]))
 
 
 def needs_uncommitted(files: Sequence[str]) -> Reason:

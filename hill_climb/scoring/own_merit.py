@@ -39,7 +39,7 @@ class OwnMerit:
         self.is_confirmed = False  # one of its runs has repeated the new tree's first
 
     def require(self) -> None:
-        """The step may owe nothing to an exit, tests that it adds, a seed or a suppression."""
+        """The step may owe nothing to an exit, a seed, a suppression, new tests or their runner."""
         if any(b"xit" in (file.new or b"") for file in self.sides.edit.files):
             from hill_climb.scoring.completion import by_variant
 
@@ -49,6 +49,8 @@ class OwnMerit:
         self._require_nothing_hidden()
         if self.contest.without_new_tests not in ((), self.contest.new):
             self._require_same_without_new_tests()
+        if self.tests.old and self.contest.without_new_tests and not self.card.unlock:
+            self._require_same_without_tricks()
 
     def confirms(self) -> bool:
         """Whether a run that is owed anyway has repeated an exact score, as the last would have."""
@@ -153,6 +155,25 @@ class OwnMerit:
         elif self.sides.new[0].benchmarks or (has_grown and not self._is_for_coverage()):
             self._require_gain_of(trees, reasons.GAIN_FROM_NEW_TESTS)
         guards.require_again(self.sides, trees, only_with_tests=not has_grown)
+
+    def _require_same_without_tricks(self) -> None:
+        from hill_climb.scoring import runner_tricks
+
+        edit = Edit(self.runner.workspace.repos, self.contest.old, self.contest.without_new_tests)
+        contents = runner_tricks.taken_back(self.card, edit)
+        if not contents:
+            return
+        trees = edit.variant(edit.new, contents)
+        reason = reasons.tricks_the_runner(sorted(contents))
+        if with_them := self.sides.new[0].test_results:
+            without = self.runner.read(trees, 0, quiet=True)
+            if without.problem or self.tests.differing(with_them, without.test_results):
+                raise Lost(reason)
+        try:
+            guards.require_again(self.sides, trees, only_with_tests=True)
+        except Lost:
+            raise Lost(reason) from None
+        self.is_confirmed = False  # the winner has to run last
 
     def _repeats(self, without: Reading) -> bool:
         """Whether the run without the new tests shows all that the gain rests on."""
