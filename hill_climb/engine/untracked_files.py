@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hill_climb.core import file_kinds
+from hill_climb.core.paths import is_cache
 from hill_climb.core.tuples import NamedTuple
 from hill_climb.engine.state.untracked_record import UntrackedRecord
 from hill_climb.engine.untracked_roles import RoleLearner
@@ -275,6 +276,8 @@ class UntrackedFiles:
                 self._retire(path, number, hidden.numbers)
         for path, number in hidden.numbers.items():
             self._remove_stand_in(path)
+            if is_cache(path) and (rewritten := files.find(self.root, path)):
+                self.version_store.supersede(rewritten, path)  # no scan sees a tool's cache
             self.version_store.give_back(path, number)
         files.freshen(self.root, filter(file_kinds.is_source, hidden.numbers))
         self.revealed.update(hidden.numbers)
