@@ -22,7 +22,9 @@ _USER_FOLDERS = {
     "XDG_CONFIG_HOME": ".config",
 }
 _TEMP_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
-_SYSTEM_FOLDERS = word_set("/bin /dev /etc /lib /nix /proc /run /sbin /sys /usr /System")
+_SYSTEM_FOLDERS = word_set("/bin /dev /etc /lib /nix /proc /run /sbin /sys /usr /var/run /System")
+# A project that names one of these as a whole has no claim on what others keep there.
+_COMMON_FOLDERS = word_set("/home /Users /opt /var /var/cache /var/lib /var/log")
 # What installers, compilers and hubs of models and data keep for themselves. Without leading dots.
 _TOOLS = word_set("""
     asdf bazel bun bundle cabal cargo ccache composer conan conan2 conda cpanm cupy cython deno
@@ -34,6 +36,7 @@ _TOOLS = word_set("""
     volta yarn zig
 """)
 _DIGEST = r"^[0-9a-f]{2}$|(?=[a-f]*\d)[0-9a-f]{8}"
+_RANDOM_UUID = r"[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}"
 
 
 class OutsideFile(NamedTuple):
@@ -77,7 +80,7 @@ class OutsideSearch:
 
     def _passed_over(self) -> set[str]:
         """The folders that we list, those of programs, and all above them."""
-        places = {*self.roots, *self.user_folders, *self.temp_folders}
+        places = {*self.roots, *self.user_folders, *self.temp_folders, *_COMMON_FOLDERS}
         places.update(map(os.path.normpath, os.get_exec_path()))
         return places | {folder for place in places for folder in ancestors(place)}
 
@@ -194,7 +197,7 @@ def _is_a_tools(path: str) -> bool:
 
 
 def is_digest(name: str) -> bool:
-    return re.search(_DIGEST, name) is not None
+    return re.search(_DIGEST, name) is not None and not re.search(_RANDOM_UUID, name)
 
 
 def same_cache(file: OutsideFile) -> list[str]:

@@ -10,6 +10,7 @@ from hill_climb.core import file_kinds
 from hill_climb.core.paths import CACHES
 
 MAX_ENTRIES = 2000  # below any one place
+_BARE_REPOSITORY = frozenset(("HEAD", "objects", "refs"))
 
 
 def written_at(path: str) -> int:
@@ -38,7 +39,7 @@ def belongs_to_a_tool(folder: str, names: Collection[str]) -> bool:
     name = os.path.basename(folder)
     if name in CACHES or file_kinds.is_install_folder(name):
         return True
-    return not file_kinds.TOOL_MARKERS.isdisjoint(names)
+    return _BARE_REPOSITORY.issubset(names) or not file_kinds.TOOL_MARKERS.isdisjoint(names)
 
 
 def files_since(place: str, moment: int, guesses: Collection[str] = ()) -> list[str]:
