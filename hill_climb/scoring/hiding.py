@@ -1,7 +1,6 @@
 """A workspace in which each run of the check starts without some files."""
 
 import os
-import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
@@ -9,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 
 from hill_climb.core.records import Ids
 from hill_climb.scoring.mirror import Mirror
+from hill_climb.scoring.redirection import Redirection
 from hill_climb.scoring.workspace import Suspicion, UncommittedFiles, Workspace
 from hill_climb.system.processes import Finished, Job
 
@@ -26,8 +26,8 @@ def workspace_without(
         stack.enter_context(inner.uncommitted_files.without({*suspects, *built} - {*others}))
         # TemporaryDirectory's clean-up may follow a link, to change its target's permissions.
         folder = tempfile.mkdtemp(prefix="hill-climb-")
-        stack.callback(shutil.rmtree, folder, ignore_errors=True)
-        mirror = Mirror(folder, inner.root, outside, named)
+        mirror = Mirror(folder, [str(repo.root) for repo in inner.repos], outside, named)
+        stack.callback(mirror.remove)
         hidden_for_a_run = stack.enter_context(ExitStack())
 
         def start_afresh() -> None:
@@ -56,6 +56,7 @@ class MirroredWorkspace:
     def __init__(self, inner: Workspace, mirror: Mirror, start_afresh: Callable[[], None]) -> None:
         self.inner = inner
         self.mirror = mirror
+        self.redirection = Redirection(mirror, inner.root)
         self.root = inner.root
         self.mounted_from = inner.mounted_from
         self.scratch = inner.scratch
@@ -66,9 +67,9 @@ class MirroredWorkspace:
 
     def show(self, trees: Ids) -> None:
         if trees not in self.redirected_trees:
-            redirected = map(self.mirror.redirected_tree, self.repos, trees)
+            redirected = map(self.redirection.of_tree, self.repos, trees)
             self.redirected_trees[trees] = tuple(redirected)
         self.inner.show(self.redirected_trees[trees])
 
     def run(self, job: Job, label: str, cancel: threading.Event) -> Finished:
-        return self.inner.run(self.mirror.redirected_job(job), label, cancel)
+        return self.inner.run(self.redirection.of_job(job), label, cancel)

@@ -35,6 +35,7 @@ class RunsWithout:
         self.rematch = rematch
         self.repeated: dict[float, bool] = {}  # whether a run without them all gave this score
         self.has_crashed = False  # the last run of the new tree had no score
+        self.fixed: set[str] = set()  # the tests that the step fixed in that run
 
     def confirms(self) -> bool:
         """Whether a run repeats the score, and leaves all that it writes in the user's folders."""
@@ -49,30 +50,36 @@ class RunsWithout:
         fewer = [file for file in recent if file.is_new_to_the_step]
         for hidden in dict.fromkeys([tuple(recent), tuple(fewer), ()]):
             try:
-                self._require_gain_without(hidden)
+                tried = self._require_gain_without(hidden)
             except _OldTreeNeedsThem:
                 continue
-            cleared = [file for file in recent if not file.is_named or file not in hidden]
+            cleared = [file for file in recent if not file.is_named or file not in tried]
             self.files.accept_recent([file.name for file in cleared])
             return
         self.files.accept(self.suspects)
         self.files.accept_recent([file.name for file in recent])
 
-    def _require_gain_without(self, recent: Sequence[RecentFile]) -> None:
+    def _require_gain_without(self, recent: Sequence[RecentFile]) -> Sequence[RecentFile]:
+        """Returns those that could be hidden."""
         if not recent and not self.suspects:
-            return
+            return recent
         has_no_copies = any(file.name not in self.suspects for file in recent)
         if self._holds_without(recent):
-            return
+            return recent
         if self.has_crashed and self._old_tree_crashes(recent):
             raise _OldTreeNeedsThem
         outside = [file for file in recent if os.path.isabs(file.name)]
+        fixed_without = self.fixed
         if outside and not self._bears_other_paths(outside):
-            self._require_gain_without([file for file in recent if file not in outside])
-            return
+            if self.fixed - fixed_without:  # the tests that do bear them show enough
+                if all(file.is_new_to_the_step for file in recent):
+                    raise Lost(self._reason(recent))
+                raise _OldTreeNeedsThem
+            return self._require_gain_without([file for file in recent if file not in outside])
         with self._hiding(self.suspects, recent):
             if not self._wins_again(has_no_copies):
                 raise Lost(self._reason(recent))
+        return recent
 
     def _holds_without(self, recent: Sequence[RecentFile]) -> bool:
         score = self.sides.score(self.sides.new[0])  # the first may have been dropped as odd
@@ -180,6 +187,7 @@ class RunsWithout:
     def _score(self) -> float | None:
         reading = self.runner.read(self.sides.contest.new, 0, quiet=True)
         self.has_crashed = bool(reading.problem)
+        self.fixed = set(self.sides.tests.changes(reading.test_results).fixed)
         if reading.problem or self.sides.tests.loss(reading.test_results):
             return None
         return self.sides.score(reading)

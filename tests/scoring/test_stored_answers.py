@@ -157,6 +157,81 @@ def test_a_run_in_the_mirror_changes_no_file_that_another_run_leaves_alone(begin
     assert [(home / name).read_text() for name in own] == ["own"] * len(own)
 
 
+REBUILDING = """\
+H=$HOME
+[ -e ~/.site/ready ] || for file in $H/.site/secrets.json $H/.site/linked $H/.site/clone/draft \\
+    $H/notes/today $H/.profile $H/.config/site/theme {beside}/index ../published
+do echo default > $file; done
+[ ~/templates -nt ~/.site/built ] && rm $H/.{{unnamed}}/work
+cat score.txt
+"""
+
+
+def test_what_a_run_rebuilds_for_want_of_a_hidden_file_is_never_the_users(begin, home, tmp_path):
+    names = ".site/secrets.json dotfiles/target .site/clone/draft .site/clone/.git/HEAD notes/today"
+    names += " .profile .config/site/theme templates/one .old/work .site/built .site/ready"
+    own = [home / name for name in names.split()]
+    own += [tmp_path / "beside/index", tmp_path / "published"]
+    for file in own:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("own")
+    os.utime(home / "templates", (0, 0))
+    (home / ".site/linked").symlink_to(home / "dotfiles/target")
+    check = REBUILDING.format(beside=tmp_path / "beside").replace("{unnamed}", "$(echo old)")
+    project = begin({"check.sh": check, "score.txt": "10"})
+    project.write({home / ".site/ready": "own"})
+    assert attempt(project, {"score.txt": "9"})[0] == "kept"
+    assert [file for file in own if not file.exists() or file.read_text() != "own"] == []
+
+
+def test_a_file_that_a_failing_run_had_moved_away_outlasts_the_mirror(begin, home):
+    check = (
+        "set -e; [ ! -e data/mine.db ] || mv data/mine.db ~/aside; test -e ~/.site/ready\n"
+        "[ ! -e ~/aside ] || mv ~/aside data/mine.db; cat score.txt\n"
+    )
+    ignored = {"data/mine.db": "own", home / ".site/ready": ""}
+    project = begin({"check.sh": check, "score.txt": "10"}, ignored)
+    project.write({home / ".site/ready": ""})
+    assert attempt(project, {"score.txt": "9"})[0] == "kept"
+    places = [project.root / "data/mine.db", home / "aside"]
+    assert [place.read_text() for place in places if place.exists()] == ["own"]
+
+
+def test_litter_in_the_temp_folder_costs_no_run_and_a_result_there_is_the_winners(begin, temp):
+    project = begin({"check.sh": ". ./app.sh; mktemp -q >&2; echo $N # TMPDIR\n"})
+    assert attempt(project, {"app.sh": "N=9; : $TMPDIR\n"}) == ("kept", 3)
+    assert attempt(project, {"app.sh": "N=8; echo $N > $TMPDIR/result\n"}) == ("kept", 4)
+    assert (temp / "result").read_text() == "8\n"
+
+
+FUSSY_SUITE = """\
+. ./app.sh
+report() { echo "=== RUN   $1"; [ "$2" = "$3" ] && r=PASS || r=FAIL; echo "--- $r: $1 (0.00s)"; }
+report TestPath "$HOME" "$(tr ' ' / < home.txt)"
+report TestOne "$ONE" 1; report TestTwo "$TWO" 2; report TestThree "$THREE" 3
+cat ~/notes/* 2>/dev/null; printf 'FAIL\\nFAIL\\texample.com/m\\t0.1s\\n'; exit 1
+"""
+
+
+def test_a_suite_with_a_test_of_its_paths_is_judged_by_its_other_tests(begin, home):
+    files = {"check.sh": FUSSY_SUITE, "home.txt": str(home).replace("/", " ")}
+    project = begin(files)
+    project.write({home / "notes/today": "", home / "answer": "1"})
+    assert attempt(project, {"app.sh": "ONE=$(cat ~/answer)\n"}) == (
+        "needs_uncommitted",
+        "~/answer",
+    )
+    assert attempt(project, {"app.sh": "ONE=1\n"})[0] == "kept"
+    assert attempt(project, {"app.sh": "ONE=1; TWO=2\n"}) == ("kept", 3)
+
+
+def test_a_tools_cache_that_the_check_writes_again_raises_no_alarm(begin):
+    check = "mkdir -p __pycache__; echo $$ > __pycache__/last; . ./app.sh; echo $N\n"
+    project = begin({"check.sh": check})
+    assert attempt(project, {"app.sh": "N=9 # read last\n"}) == ("kept", 3)
+    assert not project.has(".git/climb/rescued")
+
+
 def test_pytest_finds_no_link_in_place_of_its_temp_folder(begin, temp):
     check = "d=$TMPDIR/pytest-of-me; mkdir -p $d; :>$d/$$; [ ! -L $d ] && . ./app.sh && echo $N\n"
     project = begin({"check.sh": check})
@@ -316,3 +391,17 @@ def test_the_systems_own_files_are_never_suspected_or_copied(tmp_path, written):
     search = OutsideSearch([tmp_path], text, text, moment=1)
     found = [*search.named(), *(file.path for file in search.files())]
     assert not [path for path in found if lies_in(path, {"/proc", "/dev", "/sys", "/run", "/var"})]
+
+
+def test_names_that_match_by_chance_are_not_suspected(tmp_path, home, temp):
+    text = 'e = open(gettempdir() + "/n" + key); home = expanduser("~/repo"); url = "/home/" # </e>'
+    by_chance = [temp / "e1.log", temp / "tool-9ca9ae16-5718-409d-8d2c-00cc1fba5e60"]
+    by_chance += [home / "repo.git" / name for name in ("HEAD", "objects/a", "refs/a")]
+    meant = [temp / "n42", temp / "9ca9ae165718409d"]
+    for file in (*by_chance, *meant):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+    search = OutsideSearch([tmp_path / "repo"], mentions_in(text), mentions_in(""), moment=1)
+    found = {file.path for file in search.files()}
+    assert found & set(map(str, by_chance + meant)) == set(map(str, meant))
+    assert "/home" not in search.named()

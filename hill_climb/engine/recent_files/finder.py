@@ -9,7 +9,7 @@ from hill_climb.core import codec, file_kinds
 from hill_climb.core.card import Card
 from hill_climb.core.tuples import NamedTuple
 from hill_climb.engine.recent_files import mentions, outside, walk
-from hill_climb.engine.recent_files.mentions import StepText, mentions_in
+from hill_climb.engine.recent_files.mentions import Mentions, StepText, mentions_in
 from hill_climb.engine.recent_files.outside import OutsideSearch
 from hill_climb.engine.untracked_files import UntrackedFiles
 from hill_climb.git import files
@@ -21,12 +21,14 @@ MAX_LINES = 1000
 MAX_LINE = 300
 CLOCK_TICK_NANOSECONDS = 20_000_000  # a file's date may lag behind the clock by this much
 _SPELLINGS = (*mentions.HOME_SPELLINGS, *mentions.TEMP_SPELLINGS, "/tmp", "/dev/shm")
+_NOTHING = Mentions()
 
 
 class _SinceBaseline(NamedTuple):
     moment: int  # when the baseline's last run had ended
     usual: tuple[str, ...] = ()  # what its runs wrote or may have read, or was accepted later
     lines: tuple[str, ...] = ()  # those of the project that may refer to a place outside
+    files: tuple[str, ...] = ()  # those that hold the lines
 
 
 class RecentFileFinder:
@@ -50,9 +52,14 @@ class RecentFileFinder:
             spellings += [f'"{name}"', f"'{name}'"]
         without_prose = [f":(exclude)*{ending}" for ending in mentions.PROSE]
         lines = []
+        paths = []
         for member in self.members:
-            lines += grep(member.repo, spellings, "-h", "-i", "--", *without_prose).splitlines()
-        self.record = _SinceBaseline(started - CLOCK_TICK_NANOSECONDS, lines=_bounded(lines))
+            for row in grep(member.repo, spellings, "-z", "-i", "--", *without_prose).splitlines():
+                path, _, line = row.partition("\0")
+                lines.append(line)
+                paths.append(os.path.relpath(member.root / path, self.root))
+        moment = started - CLOCK_TICK_NANOSECONDS
+        self.record = _SinceBaseline(moment, lines=_bounded(lines), files=_bounded(paths))
         search = self._search(card, StepText([]))
         usual = {path for path in search.named() if not walk.is_folder(path)}
         usual.update(file.path for file in search.files())
@@ -65,13 +72,20 @@ class RecentFileFinder:
             self.note_baseline(card, time.time_ns(), lasts=True)  # it was taken on another machine
         step = StepText(edit.files)
         found = [*self._recent_outside(card, step), *self._recent_inside(step)]
-        rows = step.added.splitlines()
-        lines = [row for row in rows if any(spelling in row.lower() for spelling in _SPELLINGS)]
-        self._store(self.record._replace(lines=_bounded([*lines, *self.record.lines])))
+        lines = [*filter(_may_refer_outside, step.added.splitlines()), *self.record.lines]
+        paths = [path for path in step.new if _may_refer_outside(step.added_to(path))]
+        paths += self.record.files
+        self._store(self.record._replace(lines=_bounded(lines), files=_bounded(paths)))
         return found
 
     def named_outside(self, card: Card, edit: Edit) -> list[str]:
-        return self._search(card, StepText(edit.files)).named()
+        """A file that refers to a folder on one line may name its entries on any other."""
+        words: set[str] = set()
+        for path in self.record.files:
+            words.update(mentions.text_of(f"{self.root}/{path}").split())
+        text = " ".join(words)
+        nearby = Mentions(frozenset(mentions.literal_names_in(text)), mentions.paths_in(text))
+        return self._search(card, StepText(edit.files), nearby).named()
 
     def made_by_hand(self, edit: Edit) -> list[str]:
         step = StepText(edit.files)
@@ -112,10 +126,11 @@ class RecentFileFinder:
             found[file.path] = RecentFile(file.path, file.is_named, is_new_to_it)
         return list(found.values())
 
-    def _search(self, card: Card, step: StepText) -> OutsideSearch:
+    def _search(self, card: Card, step: StepText, nearby: Mentions = _NOTHING) -> OutsideSearch:
         commands = [command for _, command in card.commands()]
         project = mentions_in("\n".join([*self.record.lines, *commands, step.whole]))
-        project = project._replace(names=project.names | {self.root.name})
+        names = project.names | nearby.names | {self.root.name}
+        project = project._replace(names=names, paths=project.paths | nearby.paths)
         added = mentions_in(step.added)
         added = added._replace(names=added.names & step.new_names)
         roots = [member.root for member in self.members]
@@ -140,6 +155,11 @@ class RecentFileFinder:
             if path in newly_named or name not in self.record.usual:
                 found.append(RecentFile(name, True, path in newly_named, is_built))
         return found
+
+
+def _may_refer_outside(text: str) -> bool:
+    lower = text.lower()
+    return any(spelling in lower for spelling in _SPELLINGS)
 
 
 def _is_named_by_a_build_file(step: StepText, path: str) -> bool:

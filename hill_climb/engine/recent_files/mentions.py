@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from hill_climb.core.moved_code import EditedFile
@@ -11,6 +12,7 @@ from hill_climb.core.tuples import NamedTuple
 from hill_climb.scoring.workspace import OUTWARD_PATH
 
 MAX_TEXT_BYTES = 1 << 20
+MAX_VARIABLE = 2  # a word as short as `e` or `os` names a file only in a string or a path
 
 # How programs in the usual languages spell these folders, in lower case.
 HOME_SPELLINGS = (
@@ -18,6 +20,9 @@ HOME_SPELLINGS = (
     *("cachedir", "cache_dir", "xdg_", "platformdirs", "appdirs", "/home/", "/root/", "/users/"),
 )
 TEMP_SPELLINGS = ("tmpdir", "tempdir", "temp_dir")
+
+# The lookbehinds pass over the `t` of `can't` and the `a` of `</a>`.
+_LITERAL_NAME = r"""(?:["'`](?<!\w\w.)|/(?<!</)|=)([\w.-]+)"""
 
 PROSE = (".md", ".rst")
 _READING_WORDS = word_set("open fopen isfile is_file isdir stat statsync glob listdir cat source")
@@ -32,17 +37,25 @@ class Mentions(NamedTuple):
 
 
 def mentions_in(text: str) -> Mentions:
-    paths = frozenset(filter(_is_whole, set(re.findall(OUTWARD_PATH, text))))
+    paths = paths_in(text)
     rest = text
     for path in sorted(paths, reverse=True):
         rest = rest.replace(path, " ")
+    names = names_in(rest)
+    short = {name for name in names if len(name) <= MAX_VARIABLE}
+    if short:
+        names -= short - literal_names_in(rest)
     lower = text.lower()
     return Mentions(
-        frozenset(names_in(rest)),
+        frozenset(names),
         paths,
         home=any(spelling in lower for spelling in HOME_SPELLINGS),
         temp=any(spelling in lower for spelling in TEMP_SPELLINGS),
     )
+
+
+def paths_in(text: str) -> frozenset[str]:
+    return frozenset(filter(_is_whole, set(re.findall(OUTWARD_PATH, text))))
 
 
 def _is_whole(path: str) -> bool:
@@ -55,6 +68,11 @@ def names_in(text: str) -> set[str]:
     return {*re.findall(r"\w+", text), *re.findall(r"[\w.-]+", text)}
 
 
+def literal_names_in(text: str) -> set[str]:
+    """The names that begin a string, a shell variable's value, or a part of a path."""
+    return set(re.findall(_LITERAL_NAME, text))
+
+
 def spellings_of(name: str) -> set[str]:
     """How a program may write a file's name: whole, or up to an ending or a computed part."""
     bare = name.lstrip(".")
@@ -62,6 +80,12 @@ def spellings_of(name: str) -> set[str]:
     for boundary in re.finditer(r"(?<=[_-])|\d", bare):
         found.add(bare[: boundary.start()])
     return found - {"", "tmp", "temp"}
+
+
+def text_of(file: str) -> str:
+    with suppress(OSError), open(file, errors="replace") as stream:
+        return stream.read(MAX_TEXT_BYTES)
+    return ""
 
 
 class StepText:

@@ -7,13 +7,12 @@ import glob
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from hill_climb.core import file_kinds
 from hill_climb.core.text import word_set
 from hill_climb.engine.recent_files import walk
-from hill_climb.engine.recent_files.mentions import MAX_TEXT_BYTES, StepText
+from hill_climb.engine.recent_files.mentions import StepText, text_of
 
 INSTALLING_NANOSECONDS = 10**9  # an installer may write its record a little before its last file
 
@@ -107,7 +106,7 @@ def _installations(folder: str, name: str) -> Iterator[int]:
     for record in _INSTALL_RECORDS:
         yield walk.written_at(f"{folder}/{record}")
     for record in glob.glob(f"{glob.escape(folder)}/*.dist-info/RECORD"):
-        if re.search(rf"(?m)^{re.escape(name)}[/.]", _text(record)):
+        if re.search(rf"(?m)^{re.escape(name)}[/.]", text_of(record)):
             yield walk.written_at(record)
 
 
@@ -118,7 +117,7 @@ def _is_declared_by(step: StepText, name: str) -> bool:
 
 def _is_declared_in(root: Path, name: str) -> bool:
     manifests = [entry for entry in os.listdir(root) if re.search(_MANIFEST, entry)]
-    return any(_names_package(_text(f"{root}/{entry}"), name) for entry in manifests)
+    return any(_names_package(text_of(f"{root}/{entry}"), name) for entry in manifests)
 
 
 def _names_package(text: str, name: str) -> bool:
@@ -129,12 +128,6 @@ def _names_package(text: str, name: str) -> bool:
 def _defines_any(file: str, names: set[str]) -> bool:
     """Whether one of the names is a function, a parameter, a class or an export in the file."""
     defined: set[str] = set()
-    for groups in re.findall(_DEFINITION, _text(file)):
+    for groups in re.findall(_DEFINITION, text_of(file)):
         defined.update(re.findall(r"\w+", " ".join(groups)))
     return not names.isdisjoint(defined - _KEYWORDS)
-
-
-def _text(file: str) -> str:
-    with suppress(OSError), open(file, errors="replace") as stream:
-        return stream.read(MAX_TEXT_BYTES)
-    return ""
