@@ -17,10 +17,12 @@ PROJECTS = {
             "tests/test_limits.py": "import limits\n" + PY_TEST,
             "src/compare.py": ASSERTS,
             "src/plugin.py": FIXTURE,
+            "conftest.py": "pytest_plugins = ['plugin']\n",
         },
         {
             "src/app.py": "import shared\n",
             "src/shared.py": ASSERTS,
+            "src/for_users.py": FIXTURE,
             "src/limits.py": ASSERTS,
             "src/guard.py": "def sort(xs):\n    assert xs\n    xs.sort()\n",
         },

@@ -35,8 +35,10 @@ def find(tree: Listing, folders: Collection[str], tests: Collection[str]) -> set
     helpers = set()
     for path in found:
         users = importers.get(path, set()) - found
-        needs_no_import = path in plugins or path.endswith(".go")
-        if (users or needs_no_import) and all(_is_test_code(user, test_code) for user in users):
+        is_used = bool(users) or path.endswith(".go")
+        if not is_used and path in plugins:
+            is_used = _is_loaded_by_settings(tree, path)
+        if is_used and all(_is_test_code(user, test_code) for user in users):
             helpers.add(path)
     return helpers
 
@@ -57,6 +59,13 @@ def _is_test_code(path: str, test_code: set[str]) -> bool:
 def _is_a_pytest_plugin(tree: Listing) -> bool:
     manifests = ["*pyproject.toml", "*setup.py", "*setup.cfg"]
     return any(tree.files.grep(["-F", "-epytest11"], manifests))
+
+
+def _is_loaded_by_settings(tree: Listing, plugin: str) -> bool:
+    """Whether `pytest_plugins` or `-p` names it."""
+    query = ["-w", "-F", f"-e{lookalikes.module_name(plugin)}"]
+    rows = tree.files.grep(query, ["*conftest.py", "*.ini", "*.toml", "*.cfg"])
+    return any(path.endswith(".py") or re.search(r"-p\b", row) for path, row in rows)
 
 
 def _is_tested(path: str, tests: list[str]) -> bool:
