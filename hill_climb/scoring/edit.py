@@ -46,16 +46,23 @@ class Edit:
         return ChangedCode(self.files)
 
     def variant(self, trees: Ids, contents: Mapping[str, bytes | None]) -> Ids:
-        """The trees with other contents for some of the changed files. None removes one."""
+        """The trees with other contents for some files, changed or the first repository's own.
+
+        None removes one.
+        """
         variants = []
         for repo, tree in zip(self.repos, trees, strict=True):
             edits = {}
             for path, content in contents.items():
-                owner, change = self._changes[path]
+                owner, change = self._changes.get(path) or self._unchanged(path)
                 if owner is repo:
                     edits[change.path] = _entry(repo, change, content)
             variants.append(store.write_tree(repo, tree, edits))
         return tuple(variants)
+
+    def _unchanged(self, path: str) -> tuple[Repo, Change]:
+        entry = self.repos[0].entry(self.new[0], path)
+        return self.repos[0], Change(path, entry, entry)
 
 
 def _content(repo: Repo, entry: Entry | None) -> bytes | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from hill_climb.core import bounds, reasons
+from hill_climb.core import bounds, file_kinds, reasons
 from hill_climb.core.card import Card
 from hill_climb.core.events import Step
 from hill_climb.core.reasons import Reason
@@ -40,7 +40,7 @@ class OwnMerit:
 
     def require(self) -> None:
         """The step may owe nothing to an exit, a seed, a suppression, new tests or their runner."""
-        if any(b"xit" in (file.new or b"") for file in self.sides.edit.files):
+        if any(file_kinds.is_source(file.path) for file in self.sides.edit.files):
             from hill_climb.scoring.completion import by_variant
 
             by_variant.require_no_early_exit(self.sides)

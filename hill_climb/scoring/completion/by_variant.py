@@ -5,7 +5,9 @@ Its successful exits are turned into failing ones. If the check fails then, it t
 
 import os
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from hill_climb.core.card import Card
 from hill_climb.core.errors import NoScore
@@ -13,46 +15,40 @@ from hill_climb.core.moved_code import EditedFile
 from hill_climb.core.numbers import quote
 from hill_climb.core.paths import lies_in
 from hill_climb.core.records import Ids
-from hill_climb.core.text import listing, word_set
+from hill_climb.core.text import listing
 from hill_climb.git.grep import grep
+from hill_climb.readers.scripts import UNKNOWN
 from hill_climb.scoring.check_results import guard_key
-from hill_climb.scoring.completion import evidence
+from hill_climb.scoring.completion import evidence, exits
 from hill_climb.scoring.sides import Sides
 
-STATUS = 97
-
-_COMPILED = word_set(".c .h .cc .cpp .cxx .hpp .go .rs .java .kt .scala .cs .swift .zig")
-_INTERPRETED = word_set(".sh .bash .rb .pl .pm .php .lua")
-_LANGUAGES = _COMPILED | _INTERPRETED
-_SCRIPTS = (*_INTERPRETED, ".py", ".js", ".mjs")
+_SCRIPTS = (*exits.INTERPRETED, ".py", ".js", ".mjs")
 _A_COMMAND = ""  # in place of a file's path
 _MAIN = rb"(?m)^\s*(?:[\w@]+ )*(?:func|fn|fun|def|int|void) [mM]ain\s*\("
-_LOADS = r"(?:^|[\s;&(])(?:\.|source|require\w*|include\w*|load|use|do(?:file)?)[\s(][^;&|]*\b"
-_SKIPPED = r"""(?m)"(?:\\.|[^"\\\n])*"|'[^'\n]*'|^\s*(?:#|//).*"""
-_IN_A_SUBSHELL = """[ "$(exec sh -c 'echo $PPID')" != $$ ]"""
-_ANY_STATUS = r"(?P<call>\b(?:os|syscall|System|Environment|process)(?:\.|::)[eE]xit\()(?![1-9)-])"
-_SUCCESS = (
-    r"(?<![\w.$>-])(?P<name>(?:Kernel\.|Process\.)?(?:_[eE]xit|quick_exit|exitProcess|exit!?))"
-    r"(?:\s*\(\s*(?:0|EXIT_SUCCESS|true)\s*\)|[ \t]+(?:0|true|\$\?)(?![\w.]))"
+_LOADS = (
+    r"(?:^|[\s;&(])"
+    r"(?:\.|source|require\w*|include\w*|load|use|do(?:file)?|import|from)[\s(][^;&|]*\b"
 )
-_NO_STATUS = (
-    r"(?P<before>(?:^|[;{&|]|\b(?:then|do|else|and|or))[ \t]*)exit(?:\(\))?"
-    r"(?=[ \t]*(?:$|[;}#]|if\b|unless\b))"
-)
+_PYTHON_WITHOUT_PROBE = r"python[\d.]*(?: -\w+)* -[A-Za-z]*[IES]"
 
 
 def require_no_early_exit(sides: Sides) -> None:
     """A step that changes the program in which a command starts may end it as it likes."""
-    files = [file for file in sides.edit.files if file.new and _suffix(file) in _LANGUAGES]
-    exiting = [file for file in files if _failing(file, file.new) != file.new]
-    if not exiting or any(_is_started(sides, file) for file in files):
+    languages = _languages_without_probe(sides)
+    files = [file for file in sides.edit.files if file.new and _suffix(file) in languages]
+    if not files or any(_is_started(sides, file) for file in files):
         return
-    hosts = {file: _hosts(sides, file) for file in exiting}
-    new = {file.path: _failing(file, file.new) for file in exiting if hosts[file]}
+    if not list(_commands_at_risk(sides, {_A_COMMAND})):
+        return
+    exiting = [file for file in files if exits.failing(file.path, file.new) != file.new]
+    called = list(_newly_called(sides, files))
+    hosts = {file: _hosts(sides, file) for file in (*exiting, *called)}
+    new = {file.path: exits.failing(file.path, file.new) for file in hosts if hosts[file]}
     if not new:
         return
     all_hosts = set().union(*hosts.values())
-    old = {file.path: _failing(file, file.old) for file in sides.edit.files}
+    earlier = [file for file in (*sides.edit.files, *called) if _suffix(file) in languages]
+    old = {file.path: exits.failing(file.path, file.old) for file in earlier}
     new_variant = sides.edit.variant(sides.contest.new, new)
     old_variant = sides.edit.variant(sides.contest.old, old)
     for guard in _commands_at_risk(sides, all_hosts):
@@ -63,22 +59,56 @@ def require_no_early_exit(sides: Sides) -> None:
             raise NoScore(f"the check or a guard did not run to its end: {culprits} made it exit")
 
 
+def _languages_without_probe(sides: Sides) -> frozenset[str]:
+    """Python is one where its probe is not loaded, or could not see what ends the script."""
+    languages = exits.COMPILED | exits.INTERPRETED
+    commands = "\n".join(command for _, command in sides.card.commands())
+    endings = (each.completion.scripts for each in sides.recorded.behaviours)
+    is_unseen = any(ending.ended_by == UNKNOWN for ending in chain.from_iterable(endings))
+    if is_unseen or re.search(_PYTHON_WITHOUT_PROBE, commands):
+        return languages | {".py"}
+    return languages
+
+
+def _newly_called(sides: Sides, files: list[EditedFile]) -> Iterator[EditedFile]:
+    """The unchanged files with a function that exits, and that the step calls in a new place."""
+    before = _words(file.old for file in files)
+    added = _words(file.new for file in files) - before
+    repo = sides.edit.repos[0]
+    tree = sides.contest.new[0]
+    edited = {file.path for file in sides.edit.files}
+    pathspecs = {f"*{_suffix(file)}" for file in files}
+    for found in grep(repo, ["xit"], "-l", "-z", tree, "--", *pathspecs).split("\0")[:-1]:
+        path = found.removeprefix(f"{tree}:")
+        if path in edited or lies_in(path, sides.card.locked_paths):
+            continue
+        content = repo.read(tree, path) or b""
+        if not added.keys().isdisjoint(exits.functions_that_exit(path, content)):
+            yield EditedFile(path, content, content)
+
+
+def _words(contents: Iterable[bytes | None]) -> Counter[str]:
+    return Counter(re.findall(r"\w+", os.fsdecode(b"\n".join(filter(None, contents)))))
+
+
 def _suffix(file: EditedFile) -> str:
-    return os.path.splitext(file.path)[1]
+    return exits.suffix(file.path)
 
 
 def _is_started(sides: Sides, file: EditedFile) -> bool:
-    if _suffix(file) in _COMPILED:
+    if _suffix(file) in exits.COMPILED:
         return re.search(_MAIN, file.old or b"") is not None
     name = re.escape(os.path.basename(file.path))
     commands = "\n".join(command for _, command in sides.card.commands())
+    if re.search(rf"-m [\w.]*\b{re.escape(_stem(file.path))}\b", commands):
+        return True
     is_named = re.search(rf"(?<![\w.-]){name}\b", commands) is not None
     return is_named and not re.search(_LOADS + name, commands)
 
 
 def _hosts(sides: Sides, file: EditedFile) -> set[str]:
     """The other files whose process an exit in this one may end. A program's own ends no other."""
-    if _suffix(file) in _COMPILED:
+    if _suffix(file) in exits.COMPILED:
         if re.search(_MAIN, file.new or b""):
             return set()
         rows = _rows_with(sides, "main") + _rows_with(sides, "Main")
@@ -128,30 +158,6 @@ def _may_end(card: Card, command: str, hosts: set[str]) -> bool:
         return True
     stems = set(map(_stem, words))
     return any(lies_in(host, locked) or _stem(host) in stems for host in hosts)
-
-
-def _failing(file: EditedFile, content: bytes | None) -> bytes | None:
-    """The content with a failing status in each exit that may be a success."""
-    if content is None or _suffix(file) not in _LANGUAGES:
-        return content
-    if re.search(rb"\bfork\b", content):
-        return content  # a child's exit ends no check
-    patterns = [_SKIPPED, _ANY_STATUS, _SUCCESS]
-    if _suffix(file) in _INTERPRETED:
-        patterns.append(_NO_STATUS)
-
-    def failing(found: re.Match[str]) -> str:
-        if not found.lastgroup:
-            return found[0]
-        if found.lastgroup == "call":
-            return f"{found[0]}{STATUS} + "
-        before = found.groupdict().get("before") or ""
-        if _suffix(file) in (".sh", ".bash"):
-            own_exit = found[0].removeprefix(before)
-            return f"{before}if {_IN_A_SUBSHELL}; then {own_exit}; else exit {STATUS}; fi"
-        return f"{before}{found['name'] or 'exit'}({STATUS})"
-
-    return os.fsencode(re.sub("|".join(patterns), failing, os.fsdecode(content)))
 
 
 def _fails(sides: Sides, guard: int | None, trees: Ids) -> bool:
