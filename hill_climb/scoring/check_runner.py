@@ -54,6 +54,7 @@ class CheckRunner:
             self.with_tests = set(best_so_far.test_results)
         if self.behaviours:
             self.slow_meters = self.behaviours[0].slow_meters
+        editable.require_own_node_packages(card, workspace.root)
         self.env = editable.redirected(card, workspace.root, shell.user_environment())
         self.first_seed = int.from_bytes(os.urandom(3))
         self.cancel = threading.Event()

@@ -17,6 +17,7 @@ MAX_ANCESTORS = 1000
 _IN_ANY_PROJECT = word_set("tests docs build dist LICENSE Makefile setup.py __pycache__")
 # The rows of setuptools' MAPPING, and the calls that the `editables` package writes.
 _MAPPED = r"""['"]([\w.]+)['"]\s*[:,]\s*['"](/[^'"]+)['"]"""
+_STARTS_NODE = r"\b(?:node|np[mx]|pnpm|yarn|tsx|jest|vitest|mocha|turbo|nx)\b"
 
 
 class ImportLink(NamedTuple):
@@ -36,6 +37,17 @@ def redirected(card: Card, root: Path, env: dict[str, str]) -> dict[str, str]:
     if not ours:
         return env
     return env | {"PYTHONPATH": os.pathsep.join(dict.fromkeys(ours + _python_path(env)))}
+
+
+def require_own_node_packages(card: Card, root: Path) -> None:
+    """Only a linked worktree, whose .git is a file, is likely to lack them."""
+    if not os.path.isfile(root / "package.json") or not os.path.isfile(root / ".git"):
+        return
+    if not any(re.search(_STARTS_NODE, text) for _, text in card.commands()):
+        return
+    from hill_climb.scoring import node_links
+
+    node_links.require_none(root, lambda package: _counterpart(root, package) is not None)
 
 
 def links(card: Card, root: Path, env: Mapping[str, str]) -> list[ImportLink]:
@@ -97,7 +109,7 @@ def _text(file: Path) -> str:
 def _counterpart(root: Path, place: Path) -> Path | None:
     """The same place in this tree, if `place` lies in another checkout of the project."""
     place = Path(os.path.realpath(place))
-    if "site-packages" in place.parts:
+    if "site-packages" in place.parts or "node_modules" in place.parts:
         return None
     other = next((up for up in (place, *place.parents) if os.path.lexists(up / ".git")), None)
     if not other or other == root.resolve():
@@ -112,6 +124,8 @@ def _may_shadow(theirs: Path, ours: Path) -> bool:
     """A quick look, which spares most unrelated projects the search for a common commit."""
     if not ours.is_dir():
         return ours.with_suffix(".py").exists()
+    if (ours / "package.json").exists():
+        return True
     shared = set(_names(ours)).intersection(_names(theirs))
     return any(name.removesuffix(".py").isidentifier() for name in shared - _IN_ANY_PROJECT)
 
