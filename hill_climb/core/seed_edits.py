@@ -24,7 +24,7 @@ _ANNOTATION = r"(?: ?: ?[\w\[\]]+(?: \| None)?(?= ?=)| u?int\d*(?= ?=))?"
 _DEFAULT = r"""(?:(?:["']-\w["'],\s*+)?(?:type=int,\s*+)?default=)?"""
 _LEAD = (
     rf"""(?<![\w.-])(?P<name>{_NAME})["'\]]{{0,2}}{_ANNOTATION}"""
-    rf"(?:(?P<call>\()\s*+|(?:\s*+:?=(?!=)\s*+|\s*+[:{{,]\s*+| +(?=\d)){_DEFAULT})"
+    rf"(?:(?P<call>\()\s*+|(?:\s*+[:?]?=(?!=)\s*+|\s*+[:{{,]\s*+| +(?=\d)){_DEFAULT})"
 )
 _NUMBER = r"(?:0[xX][0-9a-fA-F_]++|\d[\d_]*+)(?![.]\d|[eE][-+]?\d)(?:[uUlLn]{1,3}\d*)?"
 _TERM = rf"""(?:-?{_NUMBER}|["']\d+["']|[A-Za-z_][\w.]*+(?![(\["']))"""
@@ -120,7 +120,8 @@ class _SeededText:
         variables = set(re.findall(_VARIABLE, seed.value)) - set(re.findall(_VARIABLE, in_place_of))
         if not seed.value or re.match(r"(?:None|null|nil)$", seed.value):
             return False
-        return all(name in ("", "or") or name in self._constants for name in variables)
+        others = variables - {"", "or"} - self._constants.keys()
+        return all(name.endswith("SEED") for name in others)  # a constant of another module
 
 
 def with_old_seeds(old: bytes, new: bytes) -> bytes:
@@ -202,11 +203,28 @@ def _without(text: str, seed: _Seed) -> str:
     is_parameter = re.search(r"\b(?:def|function) \w+\([^()]*\Z", head[-MAX_ARGUMENTS:])
     if is_keyword and not is_parameter:
         return head + later_arguments
-    row_start = head.rfind("\n") + 1
-    row_end = re.match(r",?[ \t]*\r?\n", tail)
-    if lead.rstrip().endswith(":") and not head[row_start:].strip("\"' \t") and row_end:
-        return head[:row_start] + tail[row_end.end() :]  # a row of settings
+    if _is_a_setting(text, lead):
+        return _without_row(head, tail) or text
     return text
+
+
+def _is_a_setting(text: str, lead: str) -> bool:
+    """So is `seed: 1`, and a `seed = 1` that the file itself does not use."""
+    if lead.rstrip().endswith(":"):
+        return True
+    name = re.split(r"\W", lead)[0]
+    return name.islower() and len(re.findall(rf"\b{name}\b", text)) == 1
+
+
+def _without_row(head: str, tail: str) -> str | None:
+    """None if the row between the two holds more than a seed."""
+    above, newline, row_start = head.rpartition("\n")
+    row_end = re.match(r"(,?)[ \t]*(?:\r?\n|\Z)", tail)
+    if row_start.strip("\"' \t") or not row_end:
+        return None
+    if not row_end[1]:
+        above = above.rstrip().removesuffix(",")  # JSON allows no comma after its last entry
+    return above + newline + tail[row_end.end() :]
 
 
 def _no_statement(text: str) -> str:

@@ -28,6 +28,7 @@ SEEDS = [
     "srand(@);",
     "set.seed(@)",
     "SEED_VALUE = @",
+    "SEED ?= @",
     "seed: int | None = @",
     "var seed int64 = @",
     "seed = args.seed or @",
@@ -88,6 +89,9 @@ def test_other_numbers_stay(line):
         ("seed(time())", "seed(5)", "seed(time())"),
         ("import a\n", "import a\na.manual_seed(5)\n", "import a\npass\n"),
         ("rate: 1\n", "seed: 5\nrate: 2\n", "rate: 2\n"),
+        ("rate = 1\n", "rate = 2\nseed = 5\n", "rate = 2\n"),
+        ('{\n"a": 1\n}', '{\n"a": 1,\n"seed": 5\n}', '{\n"a": 1\n}'),
+        ("seed(0)", "seed(config.SEED)", "seed(0)"),
         ("fit(x, n=1)", "fit(x, random_state=5, n=2)", "fit(x,  n=2)"),
     ],
 )
