@@ -139,6 +139,17 @@ def test_a_test_may_gain_an_assertion_anywhere_and_a_file_a_main_block(find):
     assert found.replacing("test_a.py", "    assert 1", "    return\n    assert 1")
 
 
+def test_a_dict_of_cases_and_a_loop_may_grow(find):
+    text = "CASES = {'a': 1}\ndef test_a():\n    for x in [1]:\n        assert x in [1]\n"
+    found = find({"test_a.py": text}, "pytest")
+    assert not found.replacing("test_a.py", "'a': 1", "'a': 1, 'b': 2")
+    assert not found.replacing("test_a.py", "[1]:", "[1, 2]:\n        assert x")
+    assert found.replacing("test_a.py", "'a': 1", "'a': 1, 'a': 2")
+    assert found.replacing("test_a.py", "'a': 1", "'a': 1, **other")
+    assert found.replacing("test_a.py", "[1]\n", "[1, 2]\n")
+    assert found.replacing("test_a.py", "[1]\n", "[1]\n        break\n")
+
+
 def test_make_is_read_with_its_includes_and_exports(find):
     rules = "export CFLAGS = -O1\ntest:\n\tpytest -q\n"
     found = find({"Makefile": "include mk/rules.mk\n", "mk/rules.mk": rules}, "make test")

@@ -232,9 +232,9 @@ class Locks:
             return False
         if lies_in(change.path, self._fixed_paths):
             return False
-        from hill_climb.engine.locks import additions
+        from hill_climb.engine.locks import python_additions
 
-        return additions.only_adds_fixtures(self._text(change.old), self._text(change.new))
+        return python_additions.only_adds_fixtures(self._text(change.old), self._text(change.new))
 
     def _only_adds_tests(self, change: Change) -> bool:
         """Expected values are edited as often as added to, unless new tests are the work."""
