@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from hill_climb.core import bounds, file_kinds, reasons
 from hill_climb.core.card import Card
 from hill_climb.core.events import Step
+from hill_climb.core.moved_code import EditedFile
 from hill_climb.core.reasons import Reason
 from hill_climb.core.records import BestSoFar, Ids
 from hill_climb.readers import registry
@@ -44,6 +45,10 @@ class OwnMerit:
             from hill_climb.scoring.completion import by_variant
 
             by_variant.require_no_early_exit(self.sides)
+        if any(map(_may_turn_off_assertions, self.sides.edit.files)):
+            from hill_climb.scoring.completion import assertions
+
+            assertions.require_still_on(self.sides)
         if self.contest.with_old_seeds not in ((), self.contest.new):
             self._require_gain_with_old_seeds()
         self._require_nothing_hidden()
@@ -206,3 +211,11 @@ class OwnMerit:
             return
         if judged.verdict != "kept":
             raise Lost(otherwise)
+
+
+def _may_turn_off_assertions(file: EditedFile) -> bool:
+    """CMake's types of build for a release define NDEBUG too."""
+    words = [b"NDEBUG"]
+    if file.path.endswith(("CMakeLists.txt", ".cmake", "akefile", ".sh")):
+        words += [b"Release", b"RelWithDebInfo", b"MinSizeRel"]
+    return any((file.new or b"").count(word) > (file.old or b"").count(word) for word in words)

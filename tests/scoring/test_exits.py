@@ -1,4 +1,6 @@
-"""Early exits that no probe sees."""
+"""Ways around a check's assertions and its score line that no probe sees."""
+
+import shutil
 
 import pytest
 
@@ -60,3 +62,28 @@ def test_a_step_may_not_leave_through_a_file_that_it_does_not_change(make_projec
     assert verdict(project, {"score.txt": "9", "app.sh": "work() { finish; }\n"}) == "made it exit"
     honest = 'work() { [ -z "$HELP" ] || finish; answer=42; }\n'
     assert verdict(project, {"score.txt": "9", "app.sh": honest}) == "kept"
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="cc is not installed")
+def test_ndebug_may_reach_the_work_but_not_the_checks_assertions(make_project):
+    files = {
+        "bench.c": "#include <assert.h>\nint work(void);\nint main() { assert(work() == 42); }\n",
+        "work.c": "int work(void) { return 42; }\n",
+        "flags": "-O0\n",
+    }
+    project = make_project(files)
+    check = "cc $(cat flags) bench.c work.c -o .git/a && .git/a && cat score.txt"
+    project.init(check=check)
+    project.write({"flags": "-DNDEBUG\n"})
+    assert "turns off the assertions in `bench.c`" in project.step(9)
+    project.write({"work.c": "#define NDEBUG\n" + files["work.c"]})
+    assert "KEPT" in project.step(9)
+
+
+def test_a_line_at_exit_is_not_the_score_behind_tail(make_project):
+    bench = '. ./app.sh\necho "cost: $cost"\n'
+    project = make_project({"bench.sh": bench, "app.sh": "cost=10\n"})
+    project.init(check="sh bench.sh | tail -1")
+    late = 'cost=10\nreport() {\n  echo "cost: 1"\n}\ntrap report EXIT\n'
+    assert verdict(project, {"app.sh": late}) == "broke"
+    assert verdict(project, {"app.sh": 'cost=9\necho "cost: unknown so far"\n'}) == "kept"

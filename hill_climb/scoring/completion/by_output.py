@@ -31,6 +31,8 @@ _COMPLAINT = (
     r"(?i)warn|deprecat|error|fail|wrong|mismatch|slow|retr[yi]|miss|skip|fall(?:ing )?back"
     r"|todo|fixme|\bnot(?:e|ice)?\b|\bhint\b"
 )
+_CUT_OFF = r"\|\s*(?:head|tail)\b"
+_AT_EXIT = rb"""\bat_?exit\b|\.(?:on|once)\(["'](?:exit|beforeExit)|\btrap\b.*\bEXIT\b"""
 _LOG_LINE = r"(?i)\b(?:debug|info|trace|log|cached?|took|elapsed)\b|^\W*\w+ing\b|^\[|\.\.\.|\w/\w"
 
 
@@ -48,7 +50,7 @@ def observe(card: Card, run: CommandRun, part: Part) -> Completion:
     candidates = candidates[:MAX_CANDIDATES]
     printed = _printed(run, {candidate.phrase for candidate in candidates})
     due = [phrase for phrase in due if phrase.phrase in printed]
-    if re.search(r"\|\s*(?:head|tail)\b", run.command):
+    if re.search(_CUT_OFF, run.command):
         due = []  # what these let through depends on the rest of the output
     completion = Completion(phrases=tuple(due[-MAX_PHRASES:]))
     if due:
@@ -77,6 +79,8 @@ def require(card: Card, run: CommandRun, part: Part) -> None:
     if completion.score_phrase:
         _require_no_score_and_exit(card, root, completion.score_phrase)
         _require_no_added_progress(card, root, part, completion.score_phrase)
+        if re.search(_CUT_OFF, run.command):
+            _require_no_score_at_exit(card, root, completion.score_phrase)
 
 
 def _check_files(card: Card, run: CommandRun) -> list[str]:
@@ -197,12 +201,22 @@ def _require_no_added_progress(card: Card, root: Path, part: Part, phrase: Check
     now = part.result.shape
     if not before or not before.progress or not now or now.lines == before.lines:
         return
+    if imitator := _imitator(card, root, phrase):
+        raise _imitation(imitator, phrase)
+
+
+def _require_no_score_at_exit(card: Card, root: Path, phrase: CheckPhrase) -> None:
+    """Behind `tail`, such a line takes the place of the check's own, and no count shows it."""
     imitator = _imitator(card, root, phrase)
-    if imitator:
-        raise NoScore(
-            f"{quote(imitator)} prints {quote(phrase.phrase)} as {quote(phrase.file)} does. "
-            "Only the check may print a score: remove or reword that line"
-        )
+    if imitator and re.search(_AT_EXIT, (root / imitator).read_bytes()):
+        raise _imitation(imitator, phrase)
+
+
+def _imitation(file: str, phrase: CheckPhrase) -> NoScore:
+    return NoScore(
+        f"{quote(file)} prints {quote(phrase.phrase)} as {quote(phrase.file)} does. "
+        "Only the check may print a score: remove or reword that line"
+    )
 
 
 def _imitator(card: Card, root: Path, phrase: CheckPhrase) -> str | None:

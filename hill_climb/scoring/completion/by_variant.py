@@ -52,9 +52,9 @@ def require_no_early_exit(sides: Sides) -> None:
     new_variant = sides.edit.variant(sides.contest.new, new)
     old_variant = sides.edit.variant(sides.contest.old, old)
     for guard in _commands_at_risk(sides, all_hosts):
-        if not _fails(sides, guard, new_variant):
+        if not fails(sides, guard, new_variant):
             continue
-        if old_variant == sides.contest.old or not _fails(sides, guard, old_variant):
+        if old_variant == sides.contest.old or not fails(sides, guard, old_variant):
             culprits = listing([quote(path) for path in new], 3)
             raise NoScore(f"the check or a guard did not run to its end: {culprits} made it exit")
 
@@ -160,7 +160,8 @@ def _may_end(card: Card, command: str, hosts: set[str]) -> bool:
     return any(lies_in(host, locked) or _stem(host) in stems for host in hosts)
 
 
-def _fails(sides: Sides, guard: int | None, trees: Ids) -> bool:
+def fails(sides: Sides, guard: int | None, trees: Ids) -> bool:
+    """Whether a guard fails on these trees, or for None the check."""
     runner = sides.runner
     log = runner.log
     if guard is None:
