@@ -102,6 +102,9 @@ class StepScorer:
         data_changed = climb.named_data_changed
         with inplace.borrowed(works, self.progress, data_changed, new_code=True) as workspace:
             best_so_far = aliases.at_the_tip(climb, workspace)
+            workspace.show(new)
+            if any(borrow.has_expanded for borrow in workspace.borrows):
+                contest = contest._replace(stale=True)  # the record may be of the file as it lay
             judgement = evaluate(climb.card, workspace, best_so_far, contest, self.progress.on_run)
             if judgement.event.verdict == "kept":
                 workspace.keep(new)

@@ -41,6 +41,7 @@ class Borrow:
         self.inspected = True
         self.has_new_names: bool | None = False  # since the survey; None until we have looked
         self.converted: list[str] | None = None  # files that a checkout would write otherwise
+        self.has_expanded = False  # one of them has LF on disk, say, where a checkout has CRLF
         self.quiet_since = 0  # when we last wrote to a tracked file
         self.first_shown_at = 0
         self.rewritten: set[str] = set()
@@ -240,11 +241,14 @@ class Borrow:
         return {path: self._entry(tree, path) for path in paths}
 
     def _find_converted(self) -> list[str]:
-        """What is scored must be what a clone gets, and a clean filter may drop a part of it."""
-        paths = set(filters.converted(self.stage, self.tree)).difference(self.unstaged.paths)
+        """What is scored must be what a clone gets, and git may drop a part of it, or add one."""
+        expandable = filters.may_be_expanded(self.repo, self.tree)
+        paths = {*filters.converted(self.stage, self.tree), *expandable} - {*self.unstaged.paths}
         entries = {path: self._entry(self.tree, path) for path in paths}
         self._export(entries, self.tree)
-        return [path for path, entry in entries.items() if not self._is_as_placed(path, entry)]
+        found = [path for path, entry in entries.items() if not self._is_as_placed(path, entry)]
+        self.has_expanded = not set(expandable).isdisjoint(found)
+        return found
 
     def _export(self, todo: Entries, tree: str) -> None:
         missing = {}

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from hill_climb.git import files
-from hill_climb.git.repo import Repo, joined, split
+from hill_climb.git import files, versions
+from hill_climb.git.repo import Entry, Repo, joined, split
 from hill_climb.git.stage import Stage
 
 _LFS_POINTER = b"version https://git-lfs."
@@ -22,11 +22,25 @@ def drivers_of(repo: Repo, paths: Iterable[str], index: Path | None = None) -> d
 def converted(stage: Stage, tree: str) -> list[str]:
     """The files of `tree` that git changed on their way in. LFS gives back what it was given."""
     repo = stage.repo
-    head = repo.resolve("HEAD")
-    paths = set(_with_clean_filter(stage))
-    if head:
-        paths.update(change.path for change in repo.diff(repo.tree_of(head), tree) if change.new)
+    paths = {*_with_clean_filter(stage), *_edited(repo, tree)}
     return sorted(path for path in paths if _differs_from_blob(repo, tree, path))
+
+
+def may_be_expanded(repo: Repo, tree: str) -> list[str]:
+    """The edited files that lie on disk as stored, though git may change them on their way out."""
+    edited = _edited(repo, tree)
+    if versions.is_plain(repo, edited):
+        return []
+    on_disk = {path: files.find(repo.root, path) for path in edited}
+    return [path for path in edited if versions.is_verbatim(repo, edited[path], on_disk[path])]
+
+
+def _edited(repo: Repo, tree: str) -> dict[str, Entry]:
+    head = repo.resolve("HEAD")
+    if not head:
+        return {}
+    changes = repo.diff(repo.tree_of(head), tree)
+    return {change.path: change.new for change in changes if change.new and not change.is_submodule}
 
 
 def _with_clean_filter(stage: Stage) -> list[str]:

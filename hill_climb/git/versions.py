@@ -19,7 +19,7 @@ def export(repo: Repo, entries: Mapping[str, Entry], folder: Path) -> None:
     if not entries:
         return
     repo.fetch_missing(entry.id for entry in entries.values() if entry.mode != SUBMODULE)
-    if not _is_plain(repo, entries):
+    if not is_plain(repo, entries):
         _check_out(repo, entries, folder)
         return
     for path, entry in entries.items():
@@ -28,7 +28,7 @@ def export(repo: Repo, entries: Mapping[str, Entry], folder: Path) -> None:
 
 def contents(repo: Repo, entries: Mapping[str, Entry]) -> dict[str, bytes]:
     """The bytes that a checkout would write for these files."""
-    if _is_plain(repo, entries):
+    if is_plain(repo, entries):
         return {path: repo.content(entry.id) for path, entry in entries.items()}
     import tempfile
 
@@ -52,12 +52,12 @@ def is_verbatim(repo: Repo, entry: Entry, file: Path | None) -> bool:
 
 def are_checked_out(repo: Repo, entries: Mapping[str, Entry]) -> bool:
     """Whether the work tree has these files verbatim, with no filter that git would apply."""
-    if not _is_plain(repo, entries):
+    if not is_plain(repo, entries):
         return False
     return all(is_verbatim(repo, entries[path], files.find(repo.root, path)) for path in entries)
 
 
-def _is_plain(repo: Repo, entries: Mapping[str, Entry]) -> bool:
+def is_plain(repo: Repo, entries: Mapping[str, Entry]) -> bool:
     """Whether a checkout writes these blobs as they are, so that git need not be started."""
     for entry in entries.values():
         if entry.mode not in (store.FILE, store.PROGRAM) or entry.id not in repo.objects:
