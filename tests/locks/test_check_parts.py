@@ -10,6 +10,11 @@ ASSERTS = "def same(a, b):\n    assert a == b\n"
 GO_HELPER = 'import "testing"\nfunc Equal(t *testing.T) {}\n'
 
 PROJECTS = {
+    "a judge": (
+        "climb judge --rubric=rubric.md --reference good.md rivals --candidate site draft.md",
+        {"rubric.md": "Be brief.\n", "good.md": "Good\n", "rivals/one.md": "One\n"},
+        {"site/index.md": "Ours\n", "draft.md": "Draft\n"},
+    ),
     "helpers": (
         "pytest",
         {

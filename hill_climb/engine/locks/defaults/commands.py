@@ -45,6 +45,7 @@ class CommandFindings:
         self.files = files
         self.tools: list[Tool] = []
         self.runs_tests = False
+        self.has_judge = False
         self.doctests: list[str] = []  # globs of the files whose doctests run
         self.benchmarks: set[str] = set()  # the words by which commands name one
         self.benchmark_arguments: dict[str, str] = {}  # each with the benchmark that is given it
@@ -79,6 +80,9 @@ class CommandFindings:
         programs = [os.path.basename(word) for word in words]
         if re.fullmatch(_READS_ONLY, programs[0]):
             return False
+        if ("climb", "judge") in pairwise(programs):
+            self._note_judge(words, folder)
+            return True
         text = " ".join(word for word in programs if " " not in word)
         started = [tool for tool in tools.known() if _starts(text, tool)]
         self.tools += [tool for tool in started if tool not in self.tools]
@@ -105,6 +109,19 @@ class CommandFindings:
                 for argument in words[index + 1 :]:
                     self.benchmark_arguments[_joined(folder, argument.rpartition("=")[2])] = path
         return checks
+
+    def _note_judge(self, words: Sequence[str], folder: str) -> None:
+        """What the work is judged against belongs to the check."""
+        self.has_judge = True
+        option = ""
+        for word in words:
+            value = word
+            if word.startswith("--"):
+                option, _, value = word.partition("=")
+            if value and option in ("--rubric", "--reference"):
+                path = _joined(folder, value)
+                if self.files.is_file(path) or self.files.is_folder(path):
+                    self.scripts.add(path)
 
     def _note_doctests(self, words: Sequence[str], folder: str) -> None:
         if "doctest" in words:

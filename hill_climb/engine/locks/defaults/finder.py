@@ -74,7 +74,8 @@ class LockFinder:
     def _find(self) -> Card:
         found = FoundLocks(globs=self._globs())
         commands = self.commands
-        if commands.tools or commands.runs_tests or commands.benchmarks or commands.doctests:
+        has_tests = commands.runs_tests or commands.doctests
+        if commands.tools or has_tests or commands.benchmarks or commands.has_judge:
             found = self._with_inputs(self._with_defaults(found))
         card = self.card._replace(found=found)
         if found == FoundLocks(globs=found.globs):
