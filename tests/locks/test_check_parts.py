@@ -41,14 +41,47 @@ PROJECTS = {
         "jest",
         {
             "src/a.test.js": "require('./same'); require('./parse'); test('a', () => {})\n",
+            "src/b.test.js": "require('./plugin'); test('b', () => {})\n",
             "src/same.js": "exports.same = (a, b) => expect(a).toBe(b)\n",
         },
-        {"src/parse.js": "expect('(');\nthis.expect(')').toString()\n"},
+        {
+            "src/parse.js": "expect('(');\nthis.expect(')').toString()\n",
+            "src/plugin.js": "/**\n * expect(a).toBeEven()\n */\n",
+        },
     ),
     "helpers in Go": (
         "go test ./...",
-        {"a_test.go": "", "internal/check/check.go": GO_HELPER, "must/must_test.go": ""},
-        {"a.go": "", "must/must.go": GO_HELPER},
+        {
+            "a_test.go": 'import (\n"m/internal/check"\n"m/must"\n"m/vet"\n"m/server"\n)\n',
+            "internal/check/check.go": GO_HELPER,
+            "must/must_test.go": "",
+        },
+        {
+            "a.go": 'import "m/server"\nimport "m/benchmark/parse"\n',
+            "must/must.go": GO_HELPER,
+            "server/server.go": GO_HELPER,
+            "vet/vet.go": "// It looks for func(t *testing.T).\n",
+            "benchmark/parse/parse.go": "",
+        },
+    ),
+    "a library for tests": (
+        "pytest",
+        {"testfixtures/tests/test_a.py": "import testfixtures\n" + PY_TEST},
+        {"testfixtures/compare.py": "", "setup.py": "setup(\n    name='testfixtures',\n)\n"},
+    ),
+    "a library of assertions": (
+        "pytest",
+        {"tests/test_a.py": "import same_as\n" + PY_TEST},
+        {"same_as.py": ASSERTS, "pyproject.toml": '[project]\nname = "same-as"\n'},
+    ),
+    "source that only other source with a helper's name imports": (
+        "pytest",
+        {"tests/test_a.py": PY_TEST},
+        {
+            "app.py": "import testutils\n",
+            "testutils/__init__.py": "from testutils.test_file import TestFile\n",
+            "testutils/test_file.py": "class TestFile: ...\n",
+        },
     ),
     "cases": (
         "pytest",
@@ -83,6 +116,11 @@ PROJECTS = {
         "python train.py && python evaluate.py && python score.py",
         {"evaluate.py": USES_APP},
         {"train.py": USES_APP, "score.py": "print(1)\n", "app.py": ""},
+    ),
+    "an interpreter": (
+        "pytest && python eval.py fib.lisp && python grade.py",
+        {"tests/test_eval.py": PY_TEST, "tests/test_grade.py": PY_TEST, "grade.py": USES_APP},
+        {"eval.py": USES_APP, "app.py": ""},
     ),
     "a program that starts the tests": (
         "python ci.py && python one.py",

@@ -89,6 +89,15 @@ def importers(files: ProjectFiles, paths: Collection[str]) -> dict[str, set[str]
     return found
 
 
+def go_importers(files: ProjectFiles, folder: str) -> set[str]:
+    """The Go files outside a folder that import a package of that name, or one below it."""
+    name = os.path.basename(folder)
+    statement = rf'\s*(?:import )?(?:[\w.]+ )?"[^" ]*/{re.escape(name)}(?:/[^" ]*)?"'
+    rows = files.grep(["-F", f'-e/{name}"', f"-e/{name}/"], ["*.go"])
+    found = {path for path, row in rows if re.match(statement, row)}
+    return {path for path in found if not path.startswith(f"{folder}/")}
+
+
 def _any_of(words: Collection[str]) -> list[str]:
     query = ["("]
     for word in words:

@@ -1,6 +1,7 @@
 """The files of all of a climb's repositories, by their paths from the first one's root."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +11,9 @@ from hill_climb.core.paths import ancestors, lies_in
 from hill_climb.engine.locks import lookalikes, rule
 from hill_climb.engine.locks.defaults import names
 from hill_climb.engine.locks.project_files import ProjectFiles, WorkTreeFiles
+
+_PROJECT_NAME = r"""(?m)(?:^[ \t]*|setup\()["']?name["']?[ \t]*[=:][ \t]*["']?([\w-]+)"""
+_NAMED_IN = ("pyproject.toml", "setup.cfg", "setup.py", "package.json")
 
 
 class Listing:
@@ -36,6 +40,15 @@ class Listing:
     def is_top_level(self, path: str) -> bool:
         """Whether a path lies at the root of the repository, or of a project inside it."""
         return os.path.dirname(path) in self.project_roots
+
+    def is_the_product(self, path: str) -> bool:
+        """Whether a module or a package has the name under which the project is published."""
+        return lookalikes.module_name(path).replace("-", "_") in self._published_names
+
+    @cached_property
+    def _published_names(self) -> set[str]:
+        found = (re.search(_PROJECT_NAME, self.files.read(path)) for path in _NAMED_IN)
+        return {name[1].replace("-", "_") for name in found if name}
 
     def uses_project_code(self, path: str) -> bool:
         """Whether a file imports other code of the project, which may then be the work."""
@@ -85,6 +98,15 @@ class ClimbFiles:
         for prefix, listing in reversed(self.listings.items()):
             if path.startswith(prefix):
                 return listing.uses_project_code(path.removeprefix(prefix))
+        return False
+
+    def has_a_test(self, path: str) -> bool:
+        """Whether a test is named after the file."""
+        name = lookalikes.module_name(path)
+        for listing in self.listings.values():
+            alike = (other for other in listing.paths if name in other)
+            if any(lookalikes.is_test_of(other, path) for other in alike):
+                return True
         return False
 
     def named_from(self, folder: str, name: str) -> str:

@@ -158,7 +158,7 @@ class CommandFindings:
         is_test = names.says_test(path) or path.split("/")[0] in ("test", "tests")
         is_test |= self._starts_tests(path)
         self.runs_tests |= is_test
-        is_benchmark |= names.says_evaluator(path) and self.files.uses_project_code(path)
+        is_benchmark |= self._is_evaluator(path)
         if is_benchmark:
             self.benchmarks.add(path)
         checks = self._read_script(path, folder) or is_test or is_benchmark
@@ -171,7 +171,15 @@ class CommandFindings:
     def _starts_tests(self, path: str) -> bool:
         """Whether a program that holds no tests itself starts a runner of them."""
         text = self.files.read(path)
-        return bool(re.search(_STARTS_TESTS, text)) and lookalikes.may_be_source(path, text)
+        if not re.search(_STARTS_TESTS, text) or self.files.has_a_test(path):
+            return False
+        return lookalikes.may_be_source(path, text)
+
+    def _is_evaluator(self, path: str) -> bool:
+        """An `eval.py` with tests of its own is as likely an interpreter."""
+        if names.may_name_a_feature(path) and self.files.has_a_test(path):
+            return False
+        return names.says_evaluator(path) and self.files.uses_project_code(path)
 
     def _read_script(self, path: str, folder: str) -> bool:
         text = self.files.read(path)

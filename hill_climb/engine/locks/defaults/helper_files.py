@@ -14,8 +14,9 @@ _CLUES = ("assert", "pytest", "expect(", "testing.T")
 _LANGUAGES = "py js jsx mjs cjs ts tsx mts cts go"
 _PYTEST_PLUGIN = r"(?m)^(?:@pytest\.(?:fixture|hookimpl)|def pytest_\w+\()"
 _PYTHON_HELPER = r"(?m)^(?:import pytest|from pytest )|\bself\.assert[A-Z]"
-_SCRIPT_HELPER = r"(?<![.\w])expect\(.*\)\s*\.(?:to|not\b|resolves|rejects)"
-_GO_HELPER = r"\*testing\.T\b|\btesting\.TB\b"
+_SCRIPT_HELPER = r"(?<![.\w])expect\(.{0,500}\)\s*\.(?:to|not\b|resolves|rejects)"
+_SCRIPT_COMMENT = r"(?m)^[ \t]*(?://|/?\*).*"
+_GO_HELPER = r"(?m)^func [^{\n]*(?:\*testing\.T|\btesting\.TB)\b"
 MAX_EXCLUDED = 200
 
 
@@ -31,11 +32,14 @@ def find(tree: Listing, folders: Collection[str], tests: Collection[str]) -> set
         found = {path for path in found if not path.endswith(".py")}
     all_tests = [path for path in tree.paths if lies_in(path, test_code)]
     found = {path for path in found if not _is_tested(path, all_tests)}
+    found = {path for path in found if not tree.is_the_product(path)}
     importers = lookalikes.importers(tree.files, list(filter(lookalikes.can_tell, found)))
     helpers = set()
     for path in found:
-        users = importers.get(path, set()) - found
-        is_used = bool(users) or path.endswith(".go")
+        if path.endswith(".go"):
+            importers[path] = lookalikes.go_importers(tree.files, os.path.dirname(path))
+        users = importers[path] - found
+        is_used = bool(users)
         if not is_used and path in plugins:
             is_used = _is_loaded_by_settings(tree, path)
         if is_used and all(_is_test_code(user, test_code) for user in users):
@@ -80,7 +84,8 @@ def _asserts(path: str, text: str) -> bool:
     if path.endswith(".go"):
         return bool(re.search(_GO_HELPER, text))
     if not path.endswith(".py"):
-        return bool(re.search(_SCRIPT_HELPER, text)) and inline_tests.VITEST_MARK not in text
+        code = re.sub(_SCRIPT_COMMENT, "", text)
+        return bool(re.search(_SCRIPT_HELPER, code)) and inline_tests.VITEST_MARK not in text
     if not lookalikes.may_be_source(path, text):
         return False  # it has tests beside its code
     return bool(re.search(_PYTHON_HELPER, text)) or _only_asserts(text)
@@ -88,7 +93,7 @@ def _asserts(path: str, text: str) -> bool:
 
 def _only_asserts(text: str) -> bool:
     """Whether each function of a module ends with an assertion, unlike one that guards its work."""
-    if re.search(r"(?m)^\s*(?:class|return|yield) ", text):
+    if re.search(r"(?m)^[ \t]*(?:class|return|yield) ", text):
         return False
     try:
         statements = ast.parse(text.removeprefix("\ufeff")).body

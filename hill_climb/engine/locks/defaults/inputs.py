@@ -16,7 +16,7 @@ from hill_climb.core.paths import ancestors, lies_in
 from hill_climb.engine.locks.defaults import names
 from hill_climb.engine.locks.defaults.climb_files import Listing
 
-MAX_NAMES = 200
+MAX_CLUES = 200  # in one search
 _LANGUAGES = "py js jsx mjs cjs ts tsx mts cts vue svelte rb go rs c cc cpp java"
 _END_OF_A_PATH = r"""['"`/]([\w.-]+)(?=/?['"`]|/[*{$])"""
 
@@ -69,12 +69,13 @@ def _candidates(tree: Listing, locked: set[str]) -> set[str]:
 
 def _readers(tree: Listing, wanted: set[str]) -> dict[str, set[str]]:
     """For each name, the code in which a quoted path ends with it, or with a glob below it."""
-    asked = sorted(wanted, key=lambda name: ("." in name, name))[:MAX_NAMES]
-    if not asked:
+    # Git reads the code once for each clue, and many names share an ending.
+    clues = {os.path.splitext(name)[1] or name for name in wanted}
+    if not clues:
         return {}
     found: dict[str, set[str]] = {}
-    query = ["-F", *(f"-e{name}" for name in asked)]
+    query = ["-F", *(f"-e{clue}" for clue in sorted(clues)[:MAX_CLUES])]
     for path, row in tree.files.grep(query, [f"*.{ending}" for ending in _LANGUAGES.split()]):
-        for name in set(re.findall(_END_OF_A_PATH, row)).intersection(asked):
+        for name in wanted.intersection(re.findall(_END_OF_A_PATH, row)):
             found.setdefault(name, set()).add(path)
     return found

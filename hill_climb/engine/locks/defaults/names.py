@@ -59,6 +59,10 @@ def says_evaluator(path: str) -> bool:
     return _matches(_EVALUATOR, path)
 
 
+def may_name_a_feature(path: str) -> bool:
+    return _matches(r"(?:eval|validate|verify|check)\.\w+", path)
+
+
 def says_cases(path: str) -> bool:
     return _matches(rf"(?i)(?:.*[-_.])?(?:{_CASES})(?:[-_.\d].*)?|{_RESULT_ENDING}", path)
 

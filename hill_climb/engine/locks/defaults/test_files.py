@@ -47,6 +47,7 @@ def find_tests(tree: Listing, patterns: Globs, ran: Collection[str]) -> FoundTes
     test_code |= folders
     helpers = {path for path in helpers if not is_source(path, test_code)}
     helpers = {path for path in helpers if _serves_tests(tree, path, importers[path], tests)}
+    test_code = folders | tests | helpers
     source = (testless - helpers) | {path for path in suspects if is_source(path, test_code)}
     helpers |= helper_files.find(tree, folders, tests | helpers) - source
     unusual = {path for path in collected - named if not lies_in(path, folders)}
@@ -100,7 +101,7 @@ def _helper_candidates(
             is_possible = names.may_be_helper(path) and lookalikes.can_tell(path)
             if is_possible or names.may_be_fixture(path):
                 found.add(path)
-    return found
+    return {path for path in found if not tree.is_the_product(path)}
 
 
 def _is_named_like_test(path: str) -> bool:
@@ -135,7 +136,10 @@ def find_benchmarks(tree: Listing, named: Collection[str]) -> set[str]:
         used.update(path for path in code if tree.is_top_level(path) or "examples/" in path)
     unused = {folder for folder in folders - used if tree.is_top_level(folder)}
     importers = lookalikes.importers(tree.files, unused)
-    return _outermost(used | {folder for folder in unused if not importers[folder]})
+    for folder in unused:
+        if not importers[folder] and not lookalikes.go_importers(tree.files, folder):
+            used.add(folder)
+    return _outermost(used)
 
 
 def _outermost(places: set[str]) -> set[str]:
