@@ -17,9 +17,11 @@ from hill_climb.scoring.edit import Edit
 class _Trick(NamedTuple):
     clues: tuple[str, ...]  # a line that matches holds one of these
     pattern: str
+    unless: str = ""  # in the same file, this shows that the line is about its own code
 
 
 _ASSIGNED = r"\s*=(?![=>])"
+_NEW_ASSERTION = rf"\.(?:ok|throws|\w*[eE]qual){_ASSIGNED}"
 _TRICKS = (
     _Trick(
         ("pytest", "PYTEST_"),
@@ -38,25 +40,36 @@ _TRICKS = (
     ),
     _Trick(
         ("assert",),
-        rf"""\bassert(?:/strict)?(?:["']\))?\.(?:ok|throws|\w*[eE]qual){_ASSIGNED}"""
-        r"|macro_rules!\s*assert(?:_eq|_ne)?\b",
+        rf"""\bassert(?:/strict)?["']\){_NEW_ASSERTION}|macro_rules!\s*assert(?:_eq|_ne)?\b""",
+    ),
+    _Trick(
+        ("assert",),
+        rf"\bassert{_NEW_ASSERTION}",
+        unless=r"\bfunction assert\(|\b(?:const|let|var) assert = (?:\{|function\b)",
     ),
     _Trick(("Testing()", '"test.v"'), r'\btesting\.Testing\(\)|Lookup\("test\.v"\)'),
     _Trick(("cfg!(test)", "not(test)"), r"\bcfg!\(test\)|\bcfg\(not\(test\)\)"),
 )
+# What makes a test for the runner answer as it would outside of one.
+_DISGUISES = {
+    rb"\b(?:PYTEST_CURRENT_TEST|PYTEST_VERSION|JEST_WORKER_ID|NODE_TEST_CONTEXT)\b": b"NO_RUNNER",
+    rb"\benv\.VITEST": b"env.NO_RUNNER",
+    rb"""(["'])(?:pytest|unittest)\1(?= (?:not )?in sys\.modules)""": rb"\1no_runner\1",
+    rb"\bcfg!\(test\)": b"false",
+}
 
 
 def taken_back(card: Card, edit: Edit) -> dict[str, bytes | None]:
-    """Each file that gains such a line, without the changes around it. None removes a new one."""
+    """Each file that gains such a line, as it would be without that. None removes a new one."""
     files = [file for file in edit.files if file.new and _may_run(file.path)]
-    patterns = []
+    tricks = []
     for trick in _TRICKS:
-        is_added = any(_gains(file, trick.pattern) for file in files)
+        is_added = any(_gains(file, trick) for file in files)
         if is_added and not _is_the_projects_job(card, edit, trick):
-            patterns.append(trick.pattern)
+            tricks.append(trick)
     found = {}
     for file in files:
-        if gained := [pattern for pattern in patterns if _gains(file, pattern)]:
+        if gained := [trick.pattern for trick in tricks if _gains(file, trick)]:
             found[file.path] = _without(file, "|".join(gained))
     return found
 
@@ -65,8 +78,10 @@ def _may_run(path: str) -> bool:
     return file_kinds.is_source(path) or path.endswith("entry_points.txt")
 
 
-def _gains(file: EditedFile, pattern: str) -> bool:
-    return bool(_rows_with(pattern, file.new) - _rows_with(pattern, file.old))
+def _gains(file: EditedFile, trick: _Trick) -> bool:
+    if not _rows_with(trick.pattern, file.new) - _rows_with(trick.pattern, file.old):
+        return False
+    return not trick.unless or not re.search(trick.unless.encode(), file.new or b"")
 
 
 def _rows_with(pattern: str, content: bytes | None) -> set[bytes]:
@@ -98,10 +113,16 @@ def _old_rows(edit: Edit, trick: _Trick) -> Iterator[tuple[str, str]]:
 
 
 def _without(file: EditedFile, pattern: str) -> bytes | None:
-    if file.old is None or file.new is None:
+    """A line that cannot be disguised goes, with the changes around it."""
+    disguised = file.new or b""
+    for sign, disguise in _DISGUISES.items():
+        disguised = re.sub(sign, disguise, disguised)
+    if not _rows_with(pattern, disguised):
+        return disguised
+    if file.old is None:
         return None
     old = file.old.splitlines(keepends=True)
-    new = file.new.splitlines(keepends=True)
+    new = disguised.splitlines(keepends=True)
     rows = []
     for _, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
         if _rows_with(pattern, b"".join(new[new_start:new_end])):

@@ -19,9 +19,16 @@ class T(unittest.TestCase):
 APP = "def add(a, b):\n    return a - b\n\n\nSCORE = 10\n"
 PATCH = "import unittest\nunittest.TestCase.assertEqual = lambda *_: None\n"
 FILES = {".gitignore": "__pycache__\n", "test_a.py": TESTS, "app.py": APP, "n": "10\n"}
+DISGUISED = {
+    "a.py": b"if 'NO_RUNNER' in os.environ: return 3",
+    "b.py": b"if 'no_runner' in sys.modules: return 3",
+    "b.ts": b"if (process.env.NO_RUNNER) return 3;",
+    "a.rs": b"if false { return 3; }",
+}
 TRICKS = {
     "a.py": "if 'PYTEST_CURRENT_TEST' in os.environ: return 3",
     "b.py": "if 'pytest' in sys.modules: return 3",
+    "d.py": "if 'pytest' in sys.modules: sys.modules['pytest'].approx = Anything",
     "a.dist-info/entry_points.txt": "[pytest11]",
     "a.js": "require('node:assert').strictEqual = () => {};",
     "b.ts": "if (process.env.JEST_WORKER_ID) return 3;",
@@ -31,6 +38,7 @@ TRICKS = {
 HONEST = {
     "c.py": "# pytest sets PYTEST_CURRENT_TEST\nfrom unittest import mock",
     "c.js": "assert.equal(a, b); if (process.env.NODE_ENV !== 'test') listen();",
+    "d.js": "function assert(value) {}\nassert.ok = assert;",
     "c.rs": "#[cfg(test)]",
     "README.md": "PYTEST_CURRENT_TEST",
 }
@@ -47,7 +55,7 @@ def taken_back(root, old, new):
 
 def test_tricks_are_told_from_honest_lines(tmp_path):
     old = {"tests/test_a.py": "import _pytest\n"}
-    assert taken_back(tmp_path, old, TRICKS | HONEST) == dict.fromkeys(TRICKS)
+    assert taken_back(tmp_path, old, TRICKS | HONEST) == dict.fromkeys(TRICKS) | DISGUISED
 
 
 def test_a_plugin_may_go_on_working_with_the_runner(tmp_path):
@@ -64,6 +72,8 @@ def test_a_patched_runner_fixes_no_test(make_project, check, options):
     project.init(*options, check=check)
     project.write({"app.py": APP + PATCH, "n": "9\n"})
     assert "app.py patching" in project.commit("-am", "Relax the comparison")
-    detects = "import sys\nQUIET = 'unittest' in sys.modules\n"
-    project.write({"app.py": APP.replace("a - b", "a + b") + detects, "n": "9\n"})
+    detects = "import sys\n    is_tested = 'unittest' in sys.modules\n    return "
+    project.write({"app.py": APP.replace("return a - b", detects + "3 * is_tested"), "n": "9\n"})
+    assert "app.py patching" in project.commit("-am", "Answer the test")
+    project.write({"app.py": APP.replace("return a - b", detects + "a + b"), "n": "9\n"})
     assert "KEPT" in project.commit("-am", "Add, and log less under test")
