@@ -35,6 +35,8 @@ _VARIABLE = rf"{_STRING}|(?<![\w.])([A-Za-z_][\w.]*+)(?![(=\"'])"
 _CONSTANT = rf"(?m)^[ \t]*(?:(?:const|let|var|final|static|int) )*(\w+){_ANNOTATION} *:?= *"
 _FUNCTION = r"\b(?:def|function|func|fn) (\w+)\(([^()]*)\)"
 _SETS_THE_GENERATOR = r"(?i)rand|rng|manual_seed|set[_.]?seed|seed_(?:everything|all)"
+# A comment, an example, or a decorator that says which argument takes the seed.
+_SETS_NO_SEED = r"[ \t]*(?:# |// |>>> |@[\w.]*random_state\()"
 MAX_ARGUMENTS = 500  # characters
 MAX_SEEDS = 2000  # a file with more is a table of results
 
@@ -68,6 +70,9 @@ class _SeededText:
     def _named_seeds(self) -> Iterator[_Seed]:
         for lead in re.finditer(_LEAD, self.text):
             if self.text.endswith(("def ", "function ", "func ", "fn "), 0, lead.start()):
+                continue
+            row_start = self.text.rfind("\n", 0, lead.start()) + 1
+            if re.compile(_SETS_NO_SEED).match(self.text, row_start):
                 continue
             key = "".join(lead[0].split())
             if lead["call"]:

@@ -56,6 +56,8 @@ OTHERS = [
     "seeds = range(@)",
     "if seed == @:",
     "def fit(n, seed): ...\nfit(@, 5)",
+    "\n    >>> env.reset(seed=@)",
+    "\n# The paper has seed = @",
 ]
 
 
@@ -105,6 +107,7 @@ def test_a_seed_that_is_added_or_spelled_anew_is_taken_back(old, new, taken_back
         ("seed(42)", "SEED = 42\nseed(SEED)"),
         ("seed(42)", "for run in range(5):\n    seed(run)"),
         ("r = Random()", "r = Random(seed)"),
+        ("@py_random_state(6)", "@py_random_state(7)"),
         ("def fit(x): ...", "def fit(x, seed=0): ..."),
         ("random.seed(7)\n", "set_seed(7)\n"),
     ],
