@@ -12,6 +12,7 @@ from hill_climb.scoring.completion import exits
     [
         ("a.c", "if (x) exit(ok ? 0 : 1);", "if (x) exit(97), exit(ok ? 0 : 1);"),
         ("a.cc", "std::exit(code);", "std::exit(97), std::exit(code);"),
+        ("A.java", "System.exit(ok ? 0 : 1);", "System.exit(true ? 97 : ok ? 0 : 1);"),
         ("a.rb", "raise SystemExit if x", "exit(97) if x"),
         ("a.py", "raise SystemExit\nsys.exit()", "raise SystemExit(97)\nsys.exit(97)"),
     ],
@@ -25,6 +26,9 @@ def test_an_exit_that_may_succeed_is_made_to_fail(path, code, failing):
     [
         ("a.c", "void exit(int); exit(1); exit(EXIT_FAILURE); vm.exit(code);"),
         ("a.py", "raise SystemExit(1)\nexcept SystemExit: app.exit()\n# exit()"),
+        ("a.py", "def quit():\n    pass"),
+        ("a.pm", "$self->{exit} = $bits{exit};"),
+        ("a.cc", "void exit(State next);\nRegion(Block *end) : exit(end) {}"),
     ],
 )
 def test_other_code_stays(path, code):

@@ -24,7 +24,7 @@ from hill_climb.scoring.sides import Sides
 
 _SCRIPTS = (*exits.INTERPRETED, ".py", ".js", ".mjs")
 _A_COMMAND = ""  # in place of a file's path
-_MAIN = rb"(?m)^\s*(?:[\w@]+ )*(?:func|fn|fun|def|int|void) [mM]ain\s*\("
+_MAIN = rb"(?m)^[ \t]*(?:[\w@]+ )*(?:func|fn|fun|def|int|void) [mM]ain\s*\("
 _LOADS = (
     r"(?:^|[\s;&(])"
     r"(?:\.|source|require\w*|include\w*|load|use|do(?:file)?|import|from)[\s(][^;&|]*\b"

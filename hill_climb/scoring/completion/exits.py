@@ -11,7 +11,9 @@ STATUS = 97
 _LIKE_C = word_set(".c .h .cc .cpp .cxx .hpp")
 COMPILED = _LIKE_C | word_set(".go .rs .java .kt .scala .cs .swift .zig")
 INTERPRETED = word_set(".sh .bash .rb .pl .pm .php .lua")
-_SKIPPED = r"""(?m)"(?:\\.|[^"\\\n])*"|'[^'\n]*'|^\s*(?:#|//).*"""
+_SKIPPED = r"""(?m)"(?:\\.|[^"\\\n])*"|'[^'\n]*'|^[ \t]*(?:#|//).*"""
+# A definition, or a key of a Perl hash.
+_ONLY_THE_NAME = r"\b(?:def|void|bool|int) +(?:exit|quit)\(|(?:->|\$\w+|\})\{exit\}"
 _IN_A_SUBSHELL = """[ "$(exec sh -c 'echo $PPID')" != $$ ]"""
 _ANY_STATUS = r"(?P<call>\b(?:os|syscall|System|Environment|process)(?:\.|::)[eE]xit\()(?![1-9)-])"
 _SUCCESS = (
@@ -24,7 +26,7 @@ _NO_STATUS = (
 )
 _COMPUTED_IN_C = (
     r"(?<![\w.>:])(?P<computed>(?:std::)?(?:_[eE]xit|quick_exit|exit))"
-    r"(?=\((?![1-9)-]|int\b|void\b|EXIT_FAILURE))"
+    r"(?=\((?![1-9)-]|int\b|void\b|EXIT_FAILURE|\w+\)\s*[{,]))"
 )
 _RAISED_IN_RUBY = r"(?P<raised>\braise SystemExit(?:\.new(?:\((?:0|true)\))?)?(?![.(,\w]))"
 _IN_PYTHON = (
@@ -63,8 +65,8 @@ def functions_that_exit(path: str, content: bytes) -> Iterator[str]:
 
 def _pattern(language: str) -> str:
     if language == ".py":
-        return f"{_SKIPPED}|{_IN_PYTHON}"
-    patterns = [_SKIPPED]
+        return f"{_SKIPPED}|{_ONLY_THE_NAME}|{_IN_PYTHON}"
+    patterns = [_SKIPPED, _ONLY_THE_NAME]
     if language in COMPILED | INTERPRETED:
         patterns += [_ANY_STATUS, _SUCCESS]
     if language in INTERPRETED:
@@ -79,6 +81,8 @@ def _pattern(language: str) -> str:
 def _failing_exit(found: re.Match[str], language: str) -> str:
     if not found.lastgroup:
         return found[0]
+    if found.lastgroup == "call" and language in (".java", ".cs"):
+        return f"{found[0]}true ? {STATUS} : "  # nothing can be added to `ok ? 0 : 1`
     if found.lastgroup == "call":
         return f"{found[0]}{STATUS} + "
     if found.lastgroup == "computed":
