@@ -193,6 +193,12 @@ def test_a_dict_of_cases_and_a_loop_may_grow(find):
     assert found.replacing("test_a.py", "[1]\n", "[1]\n        break\n")
 
 
+def test_code_that_is_too_deep_to_compare_counts_as_changed(find):
+    deep = PY_TEST + "    assert 1" + " + 1" * 1500 + "\n"
+    found = find({"test_a.py": deep, "prose.py": "assert " + "ab " * 70_000}, "pytest")
+    assert found.touched({"test_a.py": deep.replace("assert 1 +", "assert 2 +")})
+
+
 def test_make_is_read_with_its_includes_and_exports(find):
     rules = "export CFLAGS = -O1\ntest:\n\tpytest -q\n"
     found = find({"Makefile": "include mk/rules.mk\n", "mk/rules.mk": rules}, "make test")

@@ -65,7 +65,7 @@ def _python_tests(text: str) -> Iterator[InlineTest]:
 
     try:
         statements = ast.parse(text.removeprefix("\ufeff")).body
-    except (SyntaxError, ValueError, RecursionError):
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         return
     line_starts = [0, *(found.end() for found in re.finditer(r"\r\n?|\n|\Z", text))]
     for node in statements:

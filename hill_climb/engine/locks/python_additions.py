@@ -25,9 +25,9 @@ def only_adds(old: str, new: str) -> bool:
     try:
         before = ast.parse(old.removeprefix("\ufeff"))
         after = ast.parse(new.removeprefix("\ufeff"))
-    except (SyntaxError, ValueError, RecursionError):
+        return ast.dump(before) != ast.dump(after) and _scope_is_kept(before.body, after.body)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):  # the last two: too deep
         return False
-    return ast.dump(before) != ast.dump(after) and _scope_is_kept(before.body, after.body)
 
 
 def _scope_is_kept(old: list[ast.stmt], new: list[ast.stmt]) -> bool:

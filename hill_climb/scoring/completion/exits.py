@@ -2,6 +2,7 @@
 
 import os
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 
 from hill_climb.core.text import word_set
@@ -58,9 +59,11 @@ def failing(path: str, content: bytes | None) -> bytes | None:
 def functions_that_exit(path: str, content: bytes) -> Iterator[str]:
     """The function that begins last before each such exit."""
     text = os.fsdecode(content)
+    functions = list(re.finditer(_FUNCTION, text))
     for found in re.finditer(_pattern(suffix(path)), text):
-        if found.lastgroup and (functions := re.findall(_FUNCTION, text[: found.end()])):
-            yield "".join(functions[-1])
+        begun = bisect_right(functions, found.end(), key=re.Match.end)
+        if found.lastgroup and begun:
+            yield "".join(functions[begun - 1].groups(""))
 
 
 def _pattern(language: str) -> str:

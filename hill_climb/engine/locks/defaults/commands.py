@@ -33,7 +33,7 @@ _FILE_OPTIONS = ("-c", "--config", "--config-file", "--rcfile", "--require", "--
 _MOCHA_FILE_OPTIONS = ("-r", "--file")
 _STARTS_TESTS = (
     r"""\bpytest\.main\(|\bunittest\.main\(|\bTextTestRunner\("""
-    r"|\b(?:run|call|check_call|Popen|system|exec\w*|spawn\w*)\(.*"
+    r"|\b(?:run|call|check_call|Popen|system|exec\w*|spawn\w*)\(.{0,200}"
     r"""['" ](?:pytest|jest|mocha)['" ]"""
 )
 

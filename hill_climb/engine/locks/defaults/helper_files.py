@@ -97,7 +97,7 @@ def _only_asserts(text: str) -> bool:
         return False
     try:
         statements = ast.parse(text.removeprefix("\ufeff")).body
-    except (SyntaxError, ValueError, RecursionError):
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     functions = [node for node in statements if isinstance(node, ast.FunctionDef)]
     return bool(functions) and all(map(_ends_with_assertion, functions))
