@@ -12,14 +12,19 @@ from hill_climb.system.processes import Finished
 
 # `missing-linter | wc -l` prints 0 and succeeds. Bash can report what happened further up the pipe.
 # Before version 4 it has no handler for a missing command, so at its exit it also looks for each
-# program that the command names. This is one line, so that the command's line numbers stay right.
+# program that the command names, also through a variable. This is one line, so that the command's
+# line numbers stay right.
 PRELUDE = (
     "_climb_report=$1; _climb_programs=$2; shift 2; "
     'command_not_found_handle() { echo "missing $1" >>"$_climb_report"; '
     'echo "$1: command not found" >&2; return 127; }; '
     """trap '{ echo "statuses ${PIPESTATUS[*]}"; IFS=" "; """
     "for _climb_program in $_climb_programs; do "
-    'if type -- "$_climb_program" >/dev/null 2>&1; '
+    "_climb_word=$_climb_program; "
+    'case $_climb_program in "$"*) _climb_word=${_climb_program#?}; '
+    "_climb_word=${!_climb_word-}; _climb_word=${_climb_word%% *}; "
+    'case $_climb_word in "") continue;; */*) _climb_program=$_climb_word;; esac;; esac; '
+    'if type -- "$_climb_word" >/dev/null 2>&1; '
     'then echo "found $_climb_program"; else echo "absent $_climb_program"; fi; '
     """done; } >>"$_climb_report"' EXIT; """
 )
@@ -29,7 +34,9 @@ MAX_SCRIPT = 1 << 16
 
 _TEXT = r"""\\.|'[^']*'|"(?:\\.|[^"\\$]|\$(?!\())*"|(?<!\S)#.*"""
 _BEFORE_PROGRAM = r"(?:if|then|elif|else|while|until|do|time|exec|env|xargs|[!{]|\w+=[^\s(`]*)\s+"
-_PROGRAM = rf"(?:^|[;|(`\n]|(?<![<>])&)\s*+(?:{_BEFORE_PROGRAM})*+([\w./+-]++)(?![^\s;&|)<>`])"
+_NAME = r"[\w./+-]++|\$[A-Za-z_]\w*+"
+_PROGRAM = rf"(?:^|[;|(`\n]|(?<![<>])&)\s*+(?:{_BEFORE_PROGRAM})*+({_NAME})(?![^\s;&|)<>`])"
+_VARIABLE = r"\$([A-Za-z_]\w*)|\$\{([A-Za-z_]\w*)(?::?[-=][^}]*)?\}"
 _LOOKED_FOR = r"""(?:\b(?:command -v|which|type|hash)|-[efx]) +["']?([\w./+-]+)"""
 # After any of these, a program that is absent at the end may have been found, or not needed.
 _MAY_BE_ABSENT = (
@@ -62,9 +69,24 @@ def argv(command: str, folder: Path, other_programs: Sequence[str] = ()) -> list
 
 
 def named_programs(command: str) -> list[str]:
-    """The plain words that stand where the shell expects a program."""
+    """The plain words and the `$VARIABLES` that stand where the shell expects a program."""
+    if "$" in command:
+        command = re.sub(rf'"(?:{_VARIABLE})"|{_VARIABLE}', _bare_variable, command)
     code = re.sub(_TEXT, "''", command)
     return list(dict.fromkeys(re.findall(_PROGRAM, code)))[:MAX_PROGRAMS]
+
+
+def _bare_variable(found: re.Match[str]) -> str:
+    return "$" + "".join(found.groups(""))
+
+
+def _values_of(programs: Sequence[str], text: str) -> list[str]:
+    """The programs that a text gives to these variables, also as their defaults."""
+    values = []
+    for program in programs:
+        if program.startswith("$"):
+            values += re.findall(rf"""\b{program[1:]}(?::?[-=])["']?([\w./+-]+)""", text)
+    return values
 
 
 def piped_programs(command: str, root: Path) -> list[str]:
@@ -73,12 +95,16 @@ def piped_programs(command: str, root: Path) -> list[str]:
     A pipeline hides that one is missing. Those that a script first looks for are optional.
     """
     programs: list[str] = []
+    if "${" in command:
+        programs += _values_of(named_programs(command), command)
     for word in dict.fromkeys(re.findall(r"[\w./-]+", command)):
         script = _shell_script(os.path.join(root, word))
         optional = re.findall(_LOOKED_FOR, script)
         for row in script.replace("\\\n", " ").splitlines():
             if "|" in row:
-                programs += [name for name in named_programs(row) if name not in optional]
+                named = named_programs(row)
+                named += _values_of(named, script)
+                programs += [name for name in named if name not in optional]
     return list(dict.fromkeys(programs))[:MAX_PROGRAMS]
 
 

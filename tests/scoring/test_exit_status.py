@@ -113,5 +113,5 @@ def test_a_program_that_is_not_needed_may_be_absent(folder, check):
 
 
 @given(st.text("ab ;|&()'\"\\$`=*#\n<"))
-def test_only_plain_words_reach_the_shell_as_programs(command):
-    assert all(program.isalpha() for program in shell.named_programs(command))
+def test_only_plain_words_and_variables_reach_the_shell_as_programs(command):
+    assert all(program.removeprefix("$").isalpha() for program in shell.named_programs(command))
