@@ -41,7 +41,7 @@ def digest(card: Card, root: Path, files: Iterable[str] = ()) -> str:
     environment = shell.user_environment()
     variables = sorted(item for item in environment.items() if _is_lasting(item[0]))
     folders = set(filter(os.path.isabs, environment["PATH"].split(os.pathsep)))
-    places = {*_named_programs(card, root, folders), *(f"{root}/{path}" for path in files)}
+    places = {*_named_programs(card, root, folders), *(os.path.join(root, path) for path in files)}
     stamps = {}
     for folder in folders:
         stamps[folder] = _changed_at(folder)

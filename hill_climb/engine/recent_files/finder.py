@@ -11,6 +11,7 @@ from hill_climb.core.tuples import NamedTuple
 from hill_climb.engine.recent_files import mentions, outside, walk
 from hill_climb.engine.recent_files.mentions import Mentions, StepText, mentions_in
 from hill_climb.engine.recent_files.outside import OutsideSearch
+from hill_climb.engine.state import outside_inputs
 from hill_climb.engine.untracked_files import UntrackedFiles
 from hill_climb.git import files
 from hill_climb.scoring.edit import Edit
@@ -45,6 +46,7 @@ class RecentFileFinder:
 
     def note_baseline(self, card: Card, started: int, lasts: bool) -> None:
         """What is written from now on is recent. What its runs wrote since `started` is usual."""
+        from hill_climb.engine.recent_files import inputs
         from hill_climb.git.grep import grep
 
         spellings = list(_SPELLINGS)
@@ -65,6 +67,10 @@ class RecentFileFinder:
         usual.update(file.path for file in search.files())
         self.is_stored = lasts
         self._store(self.record._replace(moment=time.time_ns(), usual=tuple(sorted(usual))))
+        written = set(search.project.paths)
+        for member in self.members:
+            written |= inputs.paths_in_project(member.repo)
+        self._watch(inputs.to_watch(self.root, written, search))
 
     def find(self, card: Card, edit: Edit) -> list[RecentFile]:
         """The step's own references to places outside are remembered for later steps."""
@@ -76,6 +82,8 @@ class RecentFileFinder:
         paths = [path for path in step.new if _may_refer_outside(step.added_to(path))]
         paths += self.record.files
         self._store(self.record._replace(lines=_bounded(lines), files=_bounded(paths)))
+        if "/" in step.added or _may_refer_outside(step.added):
+            self._watch_what_it_names(card, step)
         return found
 
     def named_outside(self, card: Card, edit: Edit) -> list[str]:
@@ -102,6 +110,18 @@ class RecentFileFinder:
         if names:
             usual = [name for name in {*self.record.usual, *names} if (self.root / name).exists()]
             self._store(self.record._replace(usual=tuple(sorted(usual))))
+
+    def _watch_what_it_names(self, card: Card, step: StepText) -> None:
+        written = mentions.paths_in(step.added)
+        if written or _may_refer_outside(step.added):
+            from hill_climb.engine.recent_files import inputs
+
+            named = inputs.to_watch(self.root, written, self._search(card, step))
+            self._watch([*outside_inputs.load(self.members[0].repo), *named])
+
+    def _watch(self, paths: Sequence[str]) -> None:
+        if self.is_stored:
+            outside_inputs.save(self.members[0].repo, paths)
 
     def _store(self, record: _SinceBaseline) -> None:
         if record != self.record and self.is_stored:
