@@ -14,7 +14,7 @@ from hill_climb.core import globs
 from hill_climb.core.found_locks import FilePart
 from hill_climb.core.paths import ancestors
 from hill_climb.engine.locks import lookalikes, makefiles, tables
-from hill_climb.engine.locks.defaults import names, tools
+from hill_climb.engine.locks.defaults import names, task_scripts, tools
 from hill_climb.engine.locks.defaults.climb_files import ClimbFiles
 from hill_climb.engine.locks.defaults.tools import Tool
 
@@ -221,6 +221,7 @@ class CommandFindings:
             needs = makefile.prerequisites[target]
             found = [self._read_target(makefile, path, need, folder) for need in needs]
             found += [self.read(command, folder) for command in makefile.commands(target)]
+            self._note_test_scripts(target, makefile.commands(target), folder)
             files = [path, *(_joined(folder, name) for name in makefile.includes)]
             locked = [self._lock_task(file, target, target, any(found)) for file in files]
             return any(locked)
@@ -246,11 +247,16 @@ class CommandFindings:
     ) -> bool:
         keys = [f"scripts.{prefix}{name}" for prefix in ("", "pre", "post")]
         found = [self.read(str(scripts.get(key, "")), folder) for key in keys]
+        self._note_test_scripts(name, [str(scripts[keys[0]])], folder)
         locked = [self._lock_task(path, key, name, any(found)) for key in keys]
         if any(locked):
             npmrc = globs.escape(_joined(folder, ".npmrc"))
             self.tables += [FilePart(npmrc, "script-shell"), FilePart(npmrc, "node-options")]
         return any(locked)
+
+    def _note_test_scripts(self, task: str, commands: list[str], folder: str) -> None:
+        if names.says_test(task) or task == "check":
+            self.scripts.update(task_scripts.tests_in(self.files, commands, folder))
 
     def _lock_task(self, path: str, table: str, name: str, checks: bool) -> bool:
         """A target or a package script belongs to the check by what it starts, or by its name."""
