@@ -162,10 +162,10 @@ class OwnMerit:
         guards.require_again(self.sides, trees, only_with_tests=not has_grown)
 
     def _require_same_without_tricks(self) -> None:
-        from hill_climb.scoring import runner_tricks
+        from hill_climb.scoring import runner_tricks, transforms
 
         edit = Edit(self.runner.workspace.repos, self.contest.old, self.contest.without_new_tests)
-        contents = runner_tricks.taken_back(self.card, edit)
+        contents = runner_tricks.taken_back(self.card, edit) | transforms.taken_back(edit)
         if not contents:
             return
         trees = edit.variant(edit.new, contents)
