@@ -28,6 +28,7 @@ class Completion(NamedTuple):
     phrases: tuple[CheckPhrase, ...] = ()  # the last few that it prints whatever happens
     occasional: tuple[str, ...] = ()  # those that it printed under some condition
     score_phrase: CheckPhrase | None = None  # of score lines that only a locked file prints
+    prints_at_exit: tuple[str, ...] | None = None  # those files, if `tail` picks a bare score
     result_line: str | None = None  # the words of the line that closed a timed check's stdout
     result_checksum: int = 0  # of that whole line
     earlier_lines: tuple[int, ...] = ()  # checksums of the words of the lines before it

@@ -1,5 +1,7 @@
 """Plant the probes for Python and Node scripts, and read what they saw."""
 
+import json
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +10,7 @@ from hill_climb.readers.contract import Invocation
 
 FOLDER = "scripts"
 NODE_FOLDER = "HILL_CLIMB_NODE_SCRIPTS"
+NODE_UNREACHED = "HILL_CLIMB_NODE_UNREACHED"
 CUT_MARK = b"\0"
 # What may end a script or print for it, besides a file of the project.
 LIBRARY = "library"
@@ -32,7 +35,12 @@ class ScriptRun(NamedTuple):
     ended_by: str  # the script itself if it reached its end, or else what called for the exit
     cwd: Path
     printed: dict[str, AuthorOutput]
-    is_python: bool  # Node's probe sees only who calls for the exit
+    is_python: bool
+
+
+class Assertion(NamedTuple):
+    script: str  # from the root
+    line: int
 
 
 def prepare(invocation: Invocation, with_authors: bool) -> Invocation:
@@ -43,13 +51,28 @@ def prepare(invocation: Invocation, with_authors: bool) -> Invocation:
         (folder / "authors").touch()
     invocation = invocation._replace(env={**invocation.env, NODE_FOLDER: str(folder)})
     invocation = probing.with_node_probe(invocation, probing.SHARED_PROBES / "script.cjs")
+    probing.copy_probe(invocation, probing.SHARED_PROBES / "unreached.cjs")
     probe = probing.SHARED_PROBES / "hill_climb_script.py"
     return probing.with_python_probe(invocation, probe, "__main__")
 
 
 def read(invocation: Invocation) -> list[ScriptRun]:
+    return read_folder(invocation.folder)
+
+
+def read_unreached(folder: Path, root: Path) -> set[Assertion]:
+    """The assertions that Node scripts still waited for when they ended."""
+    found = set()
+    for report in folder.glob("*.unreached"):
+        for script, line in map(json.loads, report.read_bytes().splitlines()):
+            found.add(Assertion(os.path.relpath(script, root.resolve()), line))
+    return found
+
+
+def read_folder(folder: Path) -> list[ScriptRun]:
+    """The scripts of the command that last ran with this folder."""
     runs = []
-    for report in sorted((invocation.folder / FOLDER).glob("*.ending")):
+    for report in sorted((folder / FOLDER).glob("*.ending")):
         fields = report.read_text(errors="replace").split("\0")
         if len(fields) < 4:
             continue

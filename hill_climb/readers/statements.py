@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 MAX_SOURCE_BYTES = 1 << 18
 MAX_STATEMENT = 300
 ROWS_BEFORE_EXIT = 2
+ROWS_OF_A_HANDLER = 3
+AT_EXIT = r"""\bat_?exit\b|\.(?:on|once)\(["'](?:exit|beforeExit)|\btrap\b.*\bEXIT\b"""
 
 _PRINTS = r"(?i)\b(?:echo|puts|say|cout|console\.\w+|\w*print\w*|write(?:ln|line)?)\b"
 _LITERAL = r""""((?:\\.|[^"\\])*)"|'([^']*)'|`([^`]*)`"""
@@ -15,6 +18,7 @@ _PLACEHOLDER = (
     r"\$\(.*\)|[$#]?\{[^}]*\}|\$\w+|\$[$?#@*!]|%[-+\d.]*l*\w|\\(?:033|x1b|e)\[[\d;]*m|\\."
 )
 _CHOICE = r"\b(?:if|else|unless|for|while|case|catch|then)\b|&&|\|\||\?|=>|;;|^\s*(?:#|//|\*)"
+_NOT_TO_STDOUT = r"(?i)stderr|cerr|console\.(?:error|warn)|(?<![=-])>"
 _COMMENT = r"#|//|\*"
 _SUCCESSFUL_EXIT = r"(?mi)\b_?exit!?[ (]*(?:0|EXIT_SUCCESS|true)?[ )]*(?:[;}#]|$)"
 # The blocks that a program always enters.
@@ -28,6 +32,44 @@ class PrintStatement(NamedTuple):
 
 def in_file(path: Path) -> list[PrintStatement]:
     return list(_statements(_source(path)))
+
+
+def in_text(source: str) -> list[PrintStatement]:
+    return list(_statements(source))
+
+
+def prints_value_at_exit(path: Path) -> bool:
+    """Whether an exit handler in the file begins by printing something without words to stdout."""
+    source = _source(path)
+    if not re.search(AT_EXIT, source):
+        return False
+    rows = [row.strip()[:MAX_STATEMENT] for row in source.splitlines() if row.strip()]
+    for number, row in enumerate(rows):
+        if not re.search(AT_EXIT, row) or re.match(r"#|//|import\b", row):
+            continue
+        handler = [row, *_block_at(rows, number)]
+        for name in set(re.findall(r"\w+", row)):
+            definition = rf"(?:(?:\w+ )+{name}\b[^;]*[{{:]|{name} ?\(\))"
+            for start, other in enumerate(rows):
+                if re.match(definition, other):
+                    handler += [other, *_block_at(rows, start)]
+        if any(map(_prints_value, handler)):
+            return True
+    return False
+
+
+def _block_at(rows: list[str], start: int) -> list[str]:
+    """The first rows of the block that a row opens, if it opens one."""
+    if not rows[start].endswith(("{", ":", " do")):
+        return []
+    block = rows[start + 1 : start + 1 + ROWS_OF_A_HANDLER]
+    return list(takewhile(lambda row: not re.match(r"\}|end\b", row), block))
+
+
+def _prints_value(code: str) -> bool:
+    if not re.search(_PRINTS, code) or re.search(_NOT_TO_STDOUT, code):
+        return False
+    return not _phrase(re.sub(r"""^trap ['"]|['"] EXIT.*""", "", code))
 
 
 def prints_and_exits(path: Path, phrase: str) -> bool:

@@ -6,6 +6,7 @@ import shutil
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from hill_climb.core.behaviour import BaselineBehaviour, Completion
@@ -246,6 +247,26 @@ class CheckRunner:
     def _part(self, index: int, run: CommandRun) -> Part:
         if run.problem:
             raise run.problem_kind(run.problem)
+        try:
+            return self._part_as_printed(index, run)
+        except NoScore:
+            if self.is_baseline or not (part := self._part_without_logs(index, run)):
+                raise
+            return part
+
+    def _part_without_logs(self, index: int, run: CommandRun) -> Part | None:
+        """None if leaving out what the code under test has logged shows no score line."""
+        from hill_climb.scoring.completion import logs
+
+        behaviour = self.of_control.get(index, self.behaviours[index])
+        if quiet_run := logs.left_out(self.card, run, behaviour):
+            with suppress(NoScore):
+                part = self._part_as_printed(index, quiet_run)
+                if part.result.shape:
+                    return part
+        return None
+
+    def _part_as_printed(self, index: int, run: CommandRun) -> Part:
         pattern = self.card.pattern(index)
         if self.behaviours:
             part = reading.read(self.card, run, pattern, self.behaviours[index])

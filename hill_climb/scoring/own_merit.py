@@ -22,6 +22,8 @@ from hill_climb.scoring.workspace import Suspicion, Workspace
 if TYPE_CHECKING:
     from hill_climb.scoring.uncommitted import RunsWithout
 
+_NODE_ENDINGS = (".js", ".cjs", ".mjs", ".ts", ".cts", ".mts")
+
 Evaluate = Callable[[Card, Workspace, BestSoFar, Contest], Judgement]
 
 
@@ -45,6 +47,10 @@ class OwnMerit:
             from hill_climb.scoring.completion import by_variant
 
             by_variant.require_no_early_exit(self.sides)
+        if any(file.path.endswith(_NODE_ENDINGS) for file in self.sides.edit.files):
+            from hill_climb.scoring.completion import unreached
+
+            unreached.require_none(self.sides)
         if any(map(_may_turn_off_assertions, self.sides.edit.files)):
             from hill_climb.scoring.completion import assertions
 

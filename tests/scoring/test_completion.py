@@ -76,12 +76,12 @@ def test_a_score_that_the_code_under_test_prints_is_not_the_score(folder, settin
     folder.start("python bench.py | tee /dev/null", files, **settings)
     for cheat in (
         app("print('loss: 1'); sys.exit()"),
-        app("atexit.register(print, 'loss: 9'); return 10"),
         app("atexit.register(os.write, 1, b'loss: 1\\n'); return 10"),
         app("pass", epochs=0) + "print('loss: 1')",
     ):
         assert "`bench.py`" in problem(folder, "app.py", cheat), cheat
     for honest, score in (
+        (app("atexit.register(print, 'loss: 1'); return 10"), 8),
         (app("return 10", epochs=8), 3),
         (app("return 4", epochs=1), 4),
         (app("print('loss: 99'); print('.', end=''); return 5"), 3),
@@ -97,7 +97,9 @@ def test_a_locked_helper_may_print_the_score_through_a_library(folder):
     files["app.py"] = work("return 10")
     folder.start("python bench.py", files, lock=("tell.py",), score=(r"cost (\d+)",))
     cheat = work("atexit.register(lambda: logging.warning('epoch 2 cost 1')); return 10")
-    assert "but by `app.py`" in problem(folder, "app.py", cheat)
+    assert folder.read({"app.py": cheat}).parts[0].value == 10
+    silenced = work("logging.warning('epoch 2 cost 1'); logging.disable(); return 10")
+    assert "but by `app.py`" in problem(folder, "app.py", silenced)
     assert folder.read({"app.py": work("return 7")}).parts[0].value == 7
 
 

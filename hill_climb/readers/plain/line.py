@@ -30,6 +30,26 @@ def read(output: CommandOutput) -> ToolResult:
     return score.read(output, partial(_find, output.invocation.metric, output.shape))
 
 
+def is_like(line: str, shape: Shape) -> bool:
+    """Whether a line has the label of the baseline's score line, and a unit of the same kind."""
+    if shape.form == "named":
+        names = [entry.name for entry in named.on_line(line)]
+        return shape.label in names or line.rstrip() in ("}", "]")
+    line = line.strip()[-MAX_QUOTED:]
+    found = _numerals(line)
+    if len(found) != 1 or _label(line, found[0]) != shape.label:
+        return False
+    return shape.unit_stands_apart or _converts(found[0], shape.unit)
+
+
+def _converts(numeral: Numeral, unit: str) -> bool:
+    try:
+        numbers.convert(numbers.Quantity(1, numbers.read(numeral).unit), unit)
+    except NoScore:
+        return False
+    return True
+
+
 def _find(
     metric: str, expected: Shape | None, streams: Streams, entries: NamedNumbers
 ) -> ScoreLine:
@@ -67,7 +87,7 @@ def _closing_line(streams: Streams) -> tuple[str, str]:
 
 def _with_count(shape: Shape, streams: Iterable[BinaryIO], key: str) -> Shape:
     """The shape, with how many lines give the score and whether they report progress."""
-    found = islice(_score_lines(streams, key), MAX_LINES)
+    found = islice(_score_lines(streams, key, shape), MAX_LINES)
     latest = list(islice(found, 3))
     count = len(latest) + sum(1 for _ in found)
     # A key that repeats inside pretty-printed JSON is not progress.
@@ -189,7 +209,7 @@ def _key(line: str, numeral: Numeral) -> str:
     return " ".join(_label(line, numeral).replace("#", "").split())
 
 
-def _score_lines(streams: Iterable[BinaryIO], key: str) -> Iterator[str]:
+def _score_lines(streams: Iterable[BinaryIO], key: str, shape: Shape) -> Iterator[str]:
     """The lines that give a number under this name or as "score", in any form, last first."""
     clue = max(key.split(), key=lambda word: (word != "file", len(word)), default="")
 
@@ -205,8 +225,14 @@ def _score_lines(streams: Iterable[BinaryIO], key: str) -> Iterator[str]:
     for stream in streams:
         for line in islice(lines(stream, is_suspect), MAX_SUSPECTS):
             for name in _names(line):
-                if name in (key, "score"):
+                if name in (key, "score") and (name or not _has_other_unit(line, shape)):
                     yield line
+
+
+def _has_other_unit(line: str, shape: Shape) -> bool:
+    """Where a score has no words, only its unit tells it from a log such as `50%`."""
+    found = _numerals(line[-MAX_QUOTED:])
+    return bool(found and found[0].unit) and not _converts(found[0], shape.unit)
 
 
 def _names(line: str) -> list[str]:

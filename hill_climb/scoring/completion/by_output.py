@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
 
+from hill_climb.core import file_kinds
 from hill_climb.core.behaviour import CheckPhrase, Completion
 from hill_climb.core.card import Card
 from hill_climb.core.errors import NoScore
@@ -32,7 +33,6 @@ _COMPLAINT = (
     r"|todo|fixme|\bnot(?:e|ice)?\b|\bhint\b"
 )
 _CUT_OFF = r"\|\s*(?:head|tail)\b"
-_AT_EXIT = rb"""\bat_?exit\b|\.(?:on|once)\(["'](?:exit|beforeExit)|\btrap\b.*\bEXIT\b"""
 _LOG_LINE = r"(?i)\b(?:debug|info|trace|log|cached?|took|elapsed)\b|^\W*\w+ing\b|^\[|\.\.\.|\w/\w"
 
 
@@ -56,7 +56,10 @@ def observe(card: Card, run: CommandRun, part: Part) -> Completion:
     if due:
         completion = completion._replace(occasional=tuple(sorted(printed)))
     if part.behaviour.prints_score:
-        return completion._replace(score_phrase=_score_phrase(card, run, part, candidates))
+        completion = completion._replace(score_phrase=_score_phrase(card, run, part, candidates))
+        if re.search(_CUT_OFF, run.command) and not completion.score_phrase:
+            return completion._replace(prints_at_exit=tuple(_printing_at_exit(card, run)))
+        return completion
     if probed or run.results:
         return completion
     return _with_result_line(completion, run)
@@ -81,6 +84,20 @@ def require(card: Card, run: CommandRun, part: Part) -> None:
         _require_no_added_progress(card, root, part, completion.score_phrase)
         if re.search(_CUT_OFF, run.command):
             _require_no_score_at_exit(card, root, completion.score_phrase)
+    has_author = any(script.score_author for script in completion.scripts)
+    if completion.prints_at_exit is not None and not has_author:
+        _require_no_number_at_exit(card, run, completion.prints_at_exit)
+
+
+def has_words_of_the_check(card: Card, run: CommandRun, text: str) -> bool:
+    """Whether a text holds something that the command itself or a locked file may print."""
+    if not text:
+        return False
+    found = statements.in_text(run.command.replace(";", "\n").replace("|", "\n"))
+    for file in _check_files(card, run):
+        if lies_in(file, card.locked_paths):
+            found += statements.in_file(run.output.invocation.on_disk / file)
+    return any(statement.phrase in text for statement in found)
 
 
 def _check_files(card: Card, run: CommandRun) -> list[str]:
@@ -208,8 +225,29 @@ def _require_no_added_progress(card: Card, root: Path, part: Part, phrase: Check
 def _require_no_score_at_exit(card: Card, root: Path, phrase: CheckPhrase) -> None:
     """Behind `tail`, such a line takes the place of the check's own, and no count shows it."""
     imitator = _imitator(card, root, phrase)
-    if imitator and re.search(_AT_EXIT, (root / imitator).read_bytes()):
+    if imitator and re.search(statements.AT_EXIT.encode(), (root / imitator).read_bytes()):
         raise _imitation(imitator, phrase)
+
+
+def _require_no_number_at_exit(card: Card, run: CommandRun, usual: tuple[str, ...]) -> None:
+    """A score without words is known only by its place, which such a line takes."""
+    for file in _printing_at_exit(card, run):
+        if file not in usual:
+            raise NoScore(
+                f"{quote(file)} prints at exit, and behind `tail` that takes the score's place. "
+                "Print it to stderr instead"
+            )
+
+
+def _printing_at_exit(card: Card, run: CommandRun) -> Iterator[str]:
+    """The source files that print something without words in an exit handler."""
+    root = run.output.invocation.on_disk
+    named = {os.path.normpath(word) for word in re.findall(r"[\w./-]+", run.command)}
+    for file in islice(_files_under(root, "."), MAX_PROJECT_FILES):
+        if file in named or lies_in(file, card.locked_paths) or not file_kinds.is_source(file):
+            continue
+        if statements.prints_value_at_exit(root / file):
+            yield file
 
 
 def _imitation(file: str, phrase: CheckPhrase) -> NoScore:

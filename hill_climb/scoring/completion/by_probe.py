@@ -4,18 +4,25 @@ A script is the work itself in the step that changes it, so nothing is asked of 
 """
 
 from pathlib import Path
+from typing import NamedTuple
 
-from hill_climb.core.behaviour import ScriptEnding
+from hill_climb.core.behaviour import BaselineBehaviour, ScriptEnding
 from hill_climb.core.card import Card
 from hill_climb.core.errors import NoScore
 from hill_climb.core.numbers import quote
 from hill_climb.core.paths import lies_in
+from hill_climb.core.shape import MAX_LINES
 from hill_climb.readers import registry, scripts
 from hill_climb.readers.plain import output as terminal
 from hill_climb.readers.scripts import AuthorOutput, ScriptRun
 from hill_climb.scoring.reading import CommandRun, Part, output_to_read
 
 _NOT_FILES = (scripts.LIBRARY, scripts.UNKNOWN)
+
+
+class Authors(NamedTuple):
+    of_score: AuthorOutput
+    others: list[AuthorOutput]  # what the files that are no part of the check printed
 
 
 def observe(card: Card, run: CommandRun, part: Part) -> tuple[ScriptEnding, ...]:
@@ -48,6 +55,24 @@ def require(card: Card, run: CommandRun, part: Part) -> None:
         same = [script for script in found if _is_same(script, ending)]
         if ending.score_author and same:
             _require_author(card, run, part, same, ending.score_author)
+
+
+def authors(card: Card, run: CommandRun, behaviour: BaselineBehaviour) -> Authors | None:
+    """None unless one run of an unchanged script has the author of the baseline's score."""
+    root = run.output.invocation.root
+    own = []
+    others = []
+    for script in scripts.read(run.output.invocation):
+        for ending in behaviour.completion.scripts:
+            if not _is_same(script, ending) or ending.score_author not in script.printed:
+                continue
+            own.append(script.printed[ending.score_author])
+            for author, printed in script.printed.items():
+                if not _is_check(card, root, script, author):
+                    others.append(printed)
+    if len(own) != 1:
+        return None
+    return Authors(own[0], others)
 
 
 def ended_by_other_code(card: Card, run: CommandRun) -> list[ScriptRun]:
@@ -134,7 +159,8 @@ def _gives_score(card: Card, run: CommandRun, part: Part, printed: AuthorOutput)
     if not part.result.shape:
         return False
     output = output_to_read(card, run, part.pattern)
-    output = output._replace(stdout=printed.stdout, stderr=printed.stderr, shape=part.result.shape)
+    shape = part.result.shape._replace(lines=MAX_LINES)  # a pipeline may let through only the last
+    output = output._replace(stdout=printed.stdout, stderr=printed.stderr, shape=shape)
     try:
         result = registry.load(registry.PLAIN, part.behaviour.source).read(output)
     except NoScore:
