@@ -20,19 +20,19 @@ _NAME = (
     r"|[\w.]{0,60}(?i:(?:random|rng)_?state)"
     rf"|[\w.]{{0,60}}(?:{_GENERATOR})(?=\s*[({{]))"
 )
-_ANNOTATION = r"(?: ?: ?[\w\[\]]+(?: \| None)?(?= ?=)| u?int\d*(?= ?=))?"
+ANNOTATION = r"(?: ?: ?[\w\[\]]+(?: \| None)?(?= ?=)| u?int\d*(?= ?=))?"
 _DEFAULT = r"""(?:(?:["']-\w["'],\s*+)?(?:type=int,\s*+)?default=)?"""
-_LEAD = (
-    rf"""(?<![\w.-])(?P<name>{_NAME})["'\]]{{0,2}}{_ANNOTATION}"""
+LEAD = (
+    rf"""(?<![\w.-])(?P<name>{_NAME})["'\]]{{0,2}}{ANNOTATION}"""
     rf"(?:(?P<call>\()\s*+|(?:\s*+[:?]?=(?!=)\s*+|\s*+[:{{,]\s*+| +(?=\d)){_DEFAULT})"
 )
-_NUMBER = r"(?:0[xX][0-9a-fA-F_]++|\d[\d_]*+)(?![.]\d|[eE][-+]?\d)(?:[uUlLn]{1,3}\d*)?"
-_TERM = rf"""(?:-?{_NUMBER}|["']\d+["']|[A-Za-z_][\w.]*+(?![(\["']))"""
+NUMBER = r"(?:0[xX][0-9a-fA-F_]++|\d[\d_]*+)(?![.]\d|[eE][-+]?\d)(?:[uUlLn]{1,3}\d*)?"
+_TERM = rf"""(?:-?{NUMBER}|["']\d+["']|[A-Za-z_][\w.]*+(?![(\["']))"""
 _OPERATOR = r"[ \t]*(?:[-+*^%]|<<|\|\||\?\?|\bor\b)[ \t]*"
 _VALUE = rf"\[[\d\s,]++\]|\([\d\s,]++\)|{_TERM}(?:{_OPERATOR}{_TERM})*+"
 _STRING = r"""'[^'\n]*'|"[^"\n]*\""""
 _VARIABLE = rf"{_STRING}|(?<![\w.])([A-Za-z_][\w.]*+)(?![(=\"'])"
-_CONSTANT = rf"(?m)^[ \t]*(?:(?:const|let|var|final|static|int) )*(\w+){_ANNOTATION} *:?= *"
+_CONSTANT = rf"(?m)^[ \t]*(?:(?:const|let|var|final|static|int) )*(\w+){ANNOTATION} *:?= *"
 _FUNCTION = r"\b(?:def|function|func|fn) (\w+)\(([^()]*)\)"
 _SETS_THE_GENERATOR = r"(?i)rand|rng|manual_seed|set[_.]?seed|seed_(?:everything|all)"
 # A comment, an example, or a decorator that says which argument takes the seed.
@@ -62,13 +62,13 @@ class _SeededText:
         """The variables that are set once, to a whole number."""
         settings = Counter(re.findall(r"(?<![\w.])(\w++) *[-+*:]?=(?!=)", self.text))
         constants = {}
-        for found in re.finditer(rf"{_CONSTANT}(-?{_NUMBER})(?=[ \t;]*(?:\r?$|#|//))", self.text):
+        for found in re.finditer(rf"{_CONSTANT}(-?{NUMBER})(?=[ \t;]*(?:\r?$|#|//))", self.text):
             if settings[found[1]] <= 1:
                 constants[found[1]] = _Seed(found[1], found[2], found.start(2), found.start(1))
         return constants
 
     def _named_seeds(self) -> Iterator[_Seed]:
-        for lead in re.finditer(_LEAD, self.text):
+        for lead in re.finditer(LEAD, self.text):
             if self.text.endswith(("def ", "function ", "func ", "fn "), 0, lead.start()):
                 continue
             row_start = self.text.rfind("\n", 0, lead.start()) + 1
@@ -98,7 +98,7 @@ class _SeededText:
             for call in re.finditer(rf"\b{function}\(\s*", self.text):
                 arguments = list(self._arguments(call.end()))
                 for start, value in arguments[places[0] : places[0] + 1]:
-                    if re.fullmatch(_NUMBER, value):
+                    if re.fullmatch(NUMBER, value):
                         yield _Seed(f"{function}(", value, start, start)
 
     def _arguments(self, start: int) -> Iterator[tuple[int, str]]:

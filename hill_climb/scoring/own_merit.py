@@ -115,15 +115,21 @@ class OwnMerit:
 
     def _require_gain_with_old_seeds(self) -> None:
         """A test may ask for repeatable results, and then a seed where there was none is a fix."""
-        from hill_climb.core import seed_edits
-
-        if all(each.counts_tests for each in self.recorded.behaviours):
-            files = self.sides.edit.files
-            if not any(seed_edits.swaps_a_seed(file.old or b"", file.new or b"") for file in files):
-                return
+        counts_tests = all(each.counts_tests for each in self.recorded.behaviours)
+        if counts_tests and not self._swaps_a_seed():
+            return
         trees = self.contest.with_old_seeds
         # Code that cannot run with its seeds taken back shows nothing about them.
         self._require_gain_of(trees, reasons.ONLY_A_SEED, may_break=True)
+
+    def _swaps_a_seed(self) -> bool:
+        from hill_climb.core import seed_edits, seed_names
+
+        edit = self.sides.edit
+        if any(seed_edits.swaps_a_seed(file.old or b"", file.new or b"") for file in edit.files):
+            return True
+        files = Edit(edit.repos, self.contest.with_old_seeds, edit.new).files
+        return any(seed_names.changed_numbers(file.old or b"", file.new or b"") for file in files)
 
     def _require_nothing_hidden(self) -> None:
         linters: list[Reader] = []
