@@ -11,7 +11,7 @@ from hill_climb.core.tuples import NamedTuple
 from hill_climb.engine.recent_files import mentions, outside, walk
 from hill_climb.engine.recent_files.mentions import Mentions, StepText, mentions_in
 from hill_climb.engine.recent_files.outside import OutsideSearch
-from hill_climb.engine.state import outside_inputs
+from hill_climb.engine.state import untracked_record
 from hill_climb.engine.untracked_files import UntrackedFiles
 from hill_climb.git import files
 from hill_climb.scoring.edit import Edit
@@ -117,11 +117,11 @@ class RecentFileFinder:
             from hill_climb.engine.recent_files import inputs
 
             named = inputs.to_watch(self.root, written, self._search(card, step))
-            self._watch([*outside_inputs.load(self.members[0].repo), *named])
+            self._watch([*untracked_record.outside_inputs(self.members[0].repo), *named])
 
-    def _watch(self, paths: Sequence[str]) -> None:
+    def _watch(self, paths: list[str]) -> None:
         if self.is_stored:
-            outside_inputs.save(self.members[0].repo, paths)
+            untracked_record.save_outside_inputs(self.members[0].repo, paths)
 
     def _store(self, record: _SinceBaseline) -> None:
         if record != self.record and self.is_stored:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from hill_climb.core import codec
 from hill_climb.core.tuples import NamedTuple
-from hill_climb.engine.state import outside_inputs
+from hill_climb.engine.state import untracked_record
 from hill_climb.engine.state.climb import Climb
 from hill_climb.scoring import conditions, shell
 from hill_climb.system.writes import write_whole
@@ -51,7 +51,7 @@ def _digest(climb: Climb) -> str:
     root = climb.home.root
     places = sorted(climb.unmanaged(climb.home).places)[:MAX_WATCHED]
     files = [path for path in places if os.path.isfile(root / path)]
-    files += outside_inputs.load(climb.home)
+    files += untracked_record.outside_inputs(climb.home)
     digest = conditions.digest(climb.card, root, files)
     # No check has seen a free commit, so it may have moved the score as well.
     if climb.summary.free_commits:

@@ -14,6 +14,9 @@ from hill_climb.git.stamps import FOLDER, Stamp
 from hill_climb.system.secret_files import has_private_name
 from hill_climb.system.writes import write_whole
 
+MAX_OUTSIDE_INPUTS = 1000
+_FOLDER = "untracked"
+
 MAX_COPIED = 1 << 20
 
 Role = Literal[
@@ -30,7 +33,7 @@ class UntrackedRecord:
 
     def __init__(self, repo: Repo) -> None:
         self.root = repo.root
-        self.folder = repo.work / "untracked"
+        self.folder = repo.work / _FOLDER
         self.accepted: dict[str, Stamp] = {}
         self.roles: dict[str, Role] = {}
         self.large: set[str] = set()
@@ -89,3 +92,20 @@ def can_hold_work(path: str, stamp: Stamp) -> bool:
     if file_kinds.is_compiled(path) or file_kinds.is_data(path) or has_private_name(path):
         return False
     return stamp.size <= MAX_COPIED
+
+
+def outside_inputs(repo: Repo) -> list[str]:
+    """The paths outside the repository at which a change makes the score to beat stale."""
+    try:
+        content = (repo.work / _FOLDER / "inputs").read_bytes()
+    except OSError:
+        return []
+    return os.fsdecode(content).split("\0")[:-1]
+
+
+def save_outside_inputs(repo: Repo, paths: list[str]) -> None:
+    kept = list(dict.fromkeys(paths))[:MAX_OUTSIDE_INPUTS]
+    if kept != outside_inputs(repo):
+        files.make_private_folder(repo.work / _FOLDER)
+        content = os.fsencode("".join(f"{path}\0" for path in kept))
+        write_whole(repo.work / _FOLDER / "inputs", content)
