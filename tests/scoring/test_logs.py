@@ -43,6 +43,9 @@ def test_a_number_at_exit_behind_tail_is_not_the_score(make_project):
     project.init(check="python -B bench.py | tail -1")
     project.write({"app.py": python_app(10, after="1")})
     project.commit("-am", "Count at exit", expect=1)
+    unseen = "import sys\nsys.stdout = open(1, 'w', closefd=False)\n"
+    project.write({"app.py": unseen + python_app(10, after="1")})
+    assert "prints at exit" in project.commit("-am", "Count on a new stream", expect=1)
     project.write({"app.py": python_app(7, after="1")})
     assert "10 -> 7" in project.commit("-am", "Cost less", expect=0)
 
@@ -64,6 +67,7 @@ def test_so_is_a_node_script(folder, check):
     folder.start(check, files)
     logs = "console.log(3); process.on('exit', () => console.log(1));"
     assert score(folder, "app.js", f"{logs} module.exports = 7") == 7
+    assert score(folder, "app.js", "Error.stackTraceLimit = 0; module.exports = 6") == 6
 
 
 @pytest.mark.parametrize("line", ["$cost", "cost: $cost", '{\\"cost\\": $cost}'])

@@ -4,6 +4,7 @@
 const fs = require("fs");
 const path = require("path");
 
+const MAX_FRAMES = 20;
 const MAX_WRITES = 4000;
 const MAX_WRITE = 4096;
 
@@ -22,12 +23,14 @@ function mainScript() {
 
 // The files of the calls that led to a function, nearest first.
 function callersOf(callee) {
-  const { prepareStackTrace } = Error;
+  const { prepareStackTrace, stackTraceLimit } = Error;
   const trace = {};
   Error.prepareStackTrace = (_, frames) => frames;
+  Error.stackTraceLimit = MAX_FRAMES;
   Error.captureStackTrace(trace, callee);
   const frames = trace.stack || [];
   Error.prepareStackTrace = prepareStackTrace;
+  Error.stackTraceLimit = stackTraceLimit;
   return frames.map((frame) => pathOf(frame.getFileName() || ""));
 }
 

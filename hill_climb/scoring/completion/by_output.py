@@ -20,6 +20,7 @@ from hill_climb.core.paths import lies_in
 from hill_climb.core.shape import words
 from hill_climb.readers import scripts, statements
 from hill_climb.readers.plain import output as terminal
+from hill_climb.scoring.completion import by_probe
 from hill_climb.scoring.reading import CommandRun, Part
 
 MAX_CHECK_FILES = 50
@@ -84,8 +85,7 @@ def require(card: Card, run: CommandRun, part: Part) -> None:
         _require_no_added_progress(card, root, part, completion.score_phrase)
         if re.search(_CUT_OFF, run.command):
             _require_no_score_at_exit(card, root, completion.score_phrase)
-    has_author = any(script.score_author for script in completion.scripts)
-    if completion.prints_at_exit is not None and not has_author:
+    if completion.prints_at_exit is not None and not by_probe.authors(card, run, part.behaviour):
         _require_no_number_at_exit(card, run, completion.prints_at_exit)
 
 
