@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -26,7 +27,7 @@ from hill_climb.engine.state import (
 from hill_climb.engine.state.climb import Climb
 from hill_climb.engine.state.latest_try import StepFiles, TryRecorder
 from hill_climb.engine.state.ticket import Ticket
-from hill_climb.git import commits, journal, pins, secret_changes, store
+from hill_climb.git import commits, index_times, journal, pins, secret_changes, store
 from hill_climb.git.originals import redactor_of
 from hill_climb.git.repo import Repo
 from hill_climb.git.stage import IndexBusy
@@ -261,11 +262,15 @@ class StepRunner:
     def _keep(self, event: Step, best_so_far: str) -> StepResult:
         climb = self.climb
         message = with_score(self.message, event.measurement, climb.summary.unit)
-        event = self._land(event, message, best_so_far)
-        summary = climb.summary
+        with ExitStack() as stack:
+            for repo, changes in zip(climb.repos, self.changes, strict=True):
+                if not repo.commit_index:  # git holds that one until it has made the commit
+                    stack.enter_context(index_times.refreshing(repo, changes))
+            event = self._land(event, message, best_so_far)
         if climb.here.commit_index:
-            summary = climb.summary_after(event)
-        return StepResult(event, summary, message)
+            return StepResult(event, climb.summary_after(event), message)
+        run_post_commit_hooks(climb, event)
+        return StepResult(event, climb.summary, message)
 
     def _land_free(self, revision: Revision, secrets: tuple[str, ...]) -> FreeCommit:
         """All that is known of the tip is handed on to the new commit."""
@@ -277,6 +282,8 @@ class StepRunner:
         event = Free(time.time(), self.message.idea[:MAX_IDEA], revision, bar)
         best_so_far = journal.write_best_so_far(climb.home, climb.snapshot.best_so_far)
         event = self._land(event, self.message, best_so_far)
+        if not climb.here.commit_index:
+            run_post_commit_hooks(climb, event)
         return FreeCommit(event, self.message, self._paths(), secrets)
 
     def _land(self, event: Landing, message: Message, best_so_far: str) -> Landing:
@@ -292,7 +299,6 @@ class StepRunner:
             ticket.issue(climb, Ticket(event, best_so_far, git_pid=committer.process_id()))
         else:
             ticket.land(climb, Ticket(event, best_so_far))
-            run_post_commit_hooks(climb, event)
         return event
 
     def _lose(self, event: Step, best_so_far: str) -> StepResult:

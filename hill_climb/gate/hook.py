@@ -16,6 +16,7 @@ from hill_climb.engine.state import committer, session, ticket
 from hill_climb.engine.state.climb import Climb
 from hill_climb.engine.step import FreeCommit, NothingToTry, StepRunner, expect_a_step
 from hill_climb.gate import post_commit_helper
+from hill_climb.git import index_times
 from hill_climb.git.repo import Change, Repo
 from hill_climb.system import notices, processes
 
@@ -124,12 +125,13 @@ def commit_msg(repo: Repo, file: Path) -> int:
             return 1
     file.write_bytes(os.fsencode(str(outcome.message)))
     repo.commit_index = None
-    post_commit_helper.until_committed(climb.private, lambda: post_commit(repo))
+    changes = step.changes[climb.repos.index(repo)]
+    post_commit_helper.until_committed(climb.private, lambda: post_commit(repo, changes))
     return 0
 
 
-def post_commit(repo: Repo) -> int:
-    with session.working(repo, "git commit") as climb:
+def post_commit(repo: Repo, changes: Sequence[Change] = ()) -> int:
+    with index_times.refreshing(repo, changes), session.working(repo, "git commit") as climb:
         notices.tell(climb.news)
     if climb.landed:
         run_post_commit_hooks(climb, climb.landed, but=repo)

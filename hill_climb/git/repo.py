@@ -295,7 +295,7 @@ def _environment() -> dict[str, str]:
 
 
 def start_git(
-    folder: Path, args: Iterable[str], variables: Mapping[str, str]
+    folder: Path, args: Iterable[str], variables: Mapping[str, str], new_session: bool = False
 ) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
         ["git", *args],
@@ -304,6 +304,7 @@ def start_git(
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
+        start_new_session=new_session,
     )
 
 

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import filterfalse
 from pathlib import Path
@@ -151,10 +151,8 @@ class Stage:
         entries = {change.path: change.new for change in changes}
         self.set(entries)
         present = [path for path, entry in entries.items() if entry]
-        if len(present) > FEW_PATHS:
-            self.git("update-index", "-q", "--unmerged", "--refresh")
-        elif present:
-            self.git("--literal-pathspecs", "add", "--refresh", "--sparse", "--", *present)
+        if present:
+            self.git(*refresh_command(present))
 
     def put_verbatim(self, entries: Mapping[str, Entry]) -> None:
         """As `put`, for a few files whose very bytes are on disk. It writes the index only once."""
@@ -283,6 +281,13 @@ class Stage:
             batch = folders[first : first + PATHS_PER_COMMAND]
             files += split(self.git("--literal-pathspecs", *LIST_UNTRACKED, "--", *batch))
         return [path.rstrip("/") for path in files]
+
+
+def refresh_command(paths: Sequence[str]) -> list[str]:
+    """It records the times of those of these files that are as the index has them."""
+    if len(paths) > FEW_PATHS:
+        return ["update-index", "-q", "--unmerged", "--refresh"]
+    return ["--literal-pathspecs", "add", "--refresh", "--sparse", "--", *paths]
 
 
 def _paths_marked(mark: str, records: list[str]) -> list[str]:

@@ -52,6 +52,7 @@ FORMS = {
 def test_each_form_keeps_and_undoes(climbing, form):
     climbing.write({"score.txt": "7\n"})
     assert FORMS[form](climbing).code == 0
+    assert climbing.git("diff-files") == ""  # though the file was swapped for the control
     assert climbing.git("log", "-1", "--format=%B") == "idea\n\nClimb-Score: 7"
     climbing.write({"score.txt": "9\n"})
     assert FORMS[form](climbing).code == 1
@@ -192,6 +193,18 @@ def test_an_undone_step_leaves_the_index_as_it_was_and_fresh(make_project, setti
     assert project.step(11).code == 1
     assert project.git("diff-files", "--name-only") == ""
     assert project.git("ls-files", "--stage") == before
+
+
+def test_a_kept_try_leaves_the_index_fresh_and_other_edits_unstaged(climbing):
+    climbing.write({"score.txt": "9\n"})
+    climbing.climb("try", "Nine")
+    assert climbing.git("diff-files") == ""
+
+    climbing.write({"score.txt": "8\n"})
+    climbing.git("add", "score.txt")
+    climbing.write({"score.txt": "7\n"})
+    assert climbing.commit("-m", "Eight").code == 0
+    assert climbing.dirt == [" M score.txt"]
 
 
 def test_a_missed_post_commit_is_made_up_for(climbing):
