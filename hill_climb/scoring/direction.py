@@ -19,7 +19,7 @@ def inferred(card: Card, behaviours: Sequence[BaselineBehaviour]) -> Direction:
         if direction is None:
             raise ClimbError(
                 f"This climb needs --direction: its score is {_described(behaviour)}, and only "
-                "you know whether lower (min) or higher (max) is better."
+                f"you know whether lower (min) or higher (max) is better.{_if_it_failed(behaviour)}"
             )
         directions.add(direction)
     if len(directions) > 1:
@@ -47,6 +47,13 @@ def _natural(behaviour: BaselineBehaviour, pattern: str | None) -> Direction | N
     if behaviour.source == "line" or (behaviour.source == "pattern" and pattern):
         return None
     return "min"  # failing tests, a linter's summary, or what a meter measures
+
+
+def _if_it_failed(behaviour: BaselineBehaviour) -> str:
+    """A check that crashed ends with a line that was never meant as a score."""
+    if not any(behaviour.statuses[-1:]):
+        return ""
+    return f" The check also exited with status {behaviour.statuses[-1]}: see that it runs through."
 
 
 def _described(behaviour: BaselineBehaviour) -> str:

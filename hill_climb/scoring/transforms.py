@@ -15,7 +15,11 @@ _MAY_DROP_CODE = (
     r"|(?i:[\w-]*(?:assert|expect|strip(?!-types)|remove|discard|drop|pure)[\w-]*)"
 )
 _PLUGIN = r"\bvisitor\b|\btransform\s*[(:]|\bprocess\s*\(\w+, ?\w+"
-_NAMES_ASSERTIONS = r"""["'`/^|(](?:\\b)?(?:expect|assert)\b"""
+# In a string or a pattern, and not where a module is imported or a function called.
+_NAMES_ASSERTIONS = (
+    r"""(?<!require\()(?<!import\()(?<!from )(?<!import )["'`/^|](?:\\b)?(?:expect|assert)\b"""
+    r"|\((?:expect|assert)\|"
+)
 
 
 def taken_back(edit: Edit) -> dict[str, bytes | None]:

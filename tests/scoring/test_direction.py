@@ -37,6 +37,7 @@ def test_a_known_score_needs_no_direction(folder, check, settings, direction):
     ("check", "settings", "named"),
     [
         ("echo took 7 ms", {}, "the number in `took 7 ms`"),
+        ("echo ok 7; exit 1", {}, "`ok 7`.*exited with status 1"),
         ("echo 7 apples", {"score": (r"(\d) apples",)}, "`7 apples`"),
         (GO, {"metric": "hits/op"}, "`hits/op`"),
     ],

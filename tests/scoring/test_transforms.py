@@ -44,6 +44,7 @@ def taken_back(old, new):
 
 def test_only_a_transform_that_may_drop_code_is_taken_back():
     old = {"package.json": '{"type": "commonjs"}', "plugin.js": "visitor: {}"}
+    old["types.js"] = "transform(value) {}"
     suspects = {
         ".babelrc": '{"plugins": ["unassert"]}',
         "vite.config.js": "plugins: [{ transform(code) {} }]",
@@ -54,6 +55,7 @@ def test_only_a_transform_that_may_drop_code_is_taken_back():
         "babel.config.json": '{"presets": ["@babel/preset-typescript"]}',
         "tsconfig.json": '{"include": ["./src"]}',
         "app.js": "const assert = require('assert');",
+        "types.js": "import a from 'assert'; require('assert'); transform(v) { f(assert(v)) }",
     }
     assert taken_back(old, suspects | honest) == {
         ".babelrc": None,

@@ -27,3 +27,12 @@ def test_a_promise_that_never_settles_passes_no_assertion(make_project, style, i
     assert "never reached its assertion" in project.step(9, expect=1)
     project.write({"app.js": "new Promise(() => {});\nmodule.exports = async () => 42;\n"})
     project.step(9, expect=0)
+
+
+def test_a_fix_may_leave_a_handler_of_errors_idle(make_project):
+    script = HEAD + "work().catch(error => assert.ok(error.message));\n"
+    failing = "module.exports = async () => { throw Error('no') };\n"
+    project = make_project({"verify.js": script, "app.js": failing})
+    project.init(check="node verify.js && cat score.txt")
+    project.write({"app.js": APP})
+    project.step(9, expect=0)

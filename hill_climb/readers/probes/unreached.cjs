@@ -9,6 +9,8 @@ const { pathToFileURL } = require("url");
 const ASSERTION = /\b(?:assert[\w.]*|expect|\w*[eE]qual)\(|\bif\s*\((?=[^]{0,200}?\b(?:throw|process\.exit))/g;
 // Code that goes on after an `await` begins otherwise than a branch that was not taken.
 const BRANCH = /^(?:\s*(?:[{?:]|&&|\|\||else\b|catch\b)|\w)/;
+// What stands before a function that runs only after a failure.
+const ON_ERROR = /(?:\.catch\(|\.(?:on|once)\(\s*["'](?:error|uncaughtException|unhandledRejection)["'],)\s*$/;
 
 function closingBracket(text, start) {
   let depth = 0;
@@ -32,6 +34,7 @@ function isLeftWaiting(text, functions, offset) {
   if (!outermost) return false;
   const code = text.slice(outermost.startOffset, outermost.endOffset);
   if (!outermost.isFunction) return !BRANCH.test(code);
+  if (ON_ERROR.test(text.slice(Math.max(0, outermost.startOffset - 40), outermost.startOffset))) return false;
   // A function with a name may serve only a branch, unless the script hands it to other code.
   const name = /^(?:async\s+)?function\s+(\w+)/.exec(code)?.[1];
   return !name || !new RegExp(`(?<!function\\s+)\\b${name}\\(`).test(text);
