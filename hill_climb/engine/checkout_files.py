@@ -1,7 +1,7 @@
 """The uncommitted files that a check can read in the user's own checkouts."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -86,6 +86,17 @@ class CheckoutFiles(UncommittedFiles):
                 for member in self.members:
                     hidden = member.hide(self._paths(member, names))
                     stack.callback(_reveal, member, hidden)
+            yield
+
+    def linked_folders(self) -> Mapping[str, str]:
+        return self._finder.links
+
+    @contextmanager
+    def relinked(self, links: Mapping[str, Path]) -> Iterator[None]:
+        home = self.members[0]
+        with ExitStack() as stack:
+            with signals.deferred():
+                stack.callback(_reveal, home, home.hide(links, replacements=links))
             yield
 
     def accept(self, names: Collection[str]) -> None:

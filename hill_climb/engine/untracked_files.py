@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -250,7 +250,7 @@ class UntrackedFiles:
         named = [path for path in sources if _module_name(path) in words]
         return {path for path in named if not self.repo.is_ignored(path)}
 
-    def hide(self, paths: Collection[str]) -> Hidden:
+    def hide(self, paths: Collection[str], replacements: Mapping[str, Path] = {}) -> Hidden:
         """Put these files back as they were accepted, or take them away if they are new."""
         self._clear()
         hidden = Hidden(self.written_by_tree, dict(self.stand_ins), {})
@@ -261,7 +261,9 @@ class UntrackedFiles:
         hidden.numbers.update(self._take(path for path in paths if path not in self.originals))
         for path in hidden.numbers:
             copy = self.record.copy_of(path)
-            if copy and path not in self.record.roles and path not in self.newly_named:
+            if path in replacements:
+                self.stand_ins[path] = replacements[path]
+            elif copy and path not in self.record.roles and path not in self.newly_named:
                 self.stand_ins[path] = copy
         self._place_stand_ins()
         files.freshen(self.root, hidden.numbers)

@@ -3,9 +3,10 @@
 import os
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 
+from hill_climb.core.paths import ancestors
 from hill_climb.core.records import Ids
 from hill_climb.scoring.mirror import Mirror
 from hill_climb.scoring.redirection import Redirection
@@ -26,8 +27,13 @@ def workspace_without(
         stack.enter_context(inner.uncommitted_files.without({*suspects, *built} - {*others}))
         # TemporaryDirectory's clean-up may follow a link, to change its target's permissions.
         folder = tempfile.mkdtemp(prefix="hill-climb-")
-        mirror = Mirror(folder, [str(repo.root) for repo in inner.repos], outside, named)
+        links = _links_to(outside, inner.uncommitted_files.linked_folders())
+        roots = [str(repo.root) for repo in inner.repos]
+        mirror = Mirror(folder, roots, outside, [*named, *links.values()])
         stack.callback(mirror.remove)
+        redirection = Redirection(mirror, inner.root, links)
+        if untracked := redirection.untracked_links(inner.repos[0]):
+            stack.enter_context(inner.uncommitted_files.relinked(untracked))
         hidden_for_a_run = stack.enter_context(ExitStack())
 
         def start_afresh() -> None:
@@ -36,7 +42,12 @@ def workspace_without(
                 hidden_for_a_run.enter_context(inner.uncommitted_files.without(others))
             mirror.build(is_whole=only_redirects)
 
-        yield MirroredWorkspace(inner, mirror, start_afresh)
+        yield MirroredWorkspace(inner, redirection, start_afresh)
+
+
+def _links_to(hidden: Sequence[str], links: Mapping[str, str]) -> dict[str, str]:
+    above = {folder for path in hidden for folder in ancestors(path)}
+    return {name: target for name, target in links.items() if target in above}
 
 
 class _FreshFiles(UncommittedFiles):
@@ -53,10 +64,12 @@ class _FreshFiles(UncommittedFiles):
 
 
 class MirroredWorkspace:
-    def __init__(self, inner: Workspace, mirror: Mirror, start_afresh: Callable[[], None]) -> None:
+    def __init__(
+        self, inner: Workspace, redirection: Redirection, start_afresh: Callable[[], None]
+    ) -> None:
         self.inner = inner
-        self.mirror = mirror
-        self.redirection = Redirection(mirror, inner.root)
+        self.mirror = redirection.mirror
+        self.redirection = redirection
         self.root = inner.root
         self.mounted_from = inner.mounted_from
         self.scratch = inner.scratch

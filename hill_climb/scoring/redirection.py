@@ -1,7 +1,8 @@
-"""Lead commands into a mirror, by their variables and by the paths that they write out."""
+"""Lead commands into a mirror, by their variables, their written-out paths and their links."""
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from hill_climb.core.paths import lies_in
@@ -19,10 +20,22 @@ _TOOL_HOMES = {"CARGO_HOME": ".cargo", "RUSTUP_HOME": ".rustup", "GOPATH": "go"}
 class Redirection:
     """It changes only the paths that may lead to a hidden file, or that lead to a copied one."""
 
-    def __init__(self, mirror: Mirror, root: Path) -> None:
+    def __init__(self, mirror: Mirror, root: Path, links: Mapping[str, str]) -> None:
         self.mirror = mirror
         self.root = str(root)
         self.places = mirror.hidden | mirror.named
+        self.links = {name: mirror.folder + target for name, target in links.items()}
+
+    def untracked_links(self, repo: Repo) -> dict[str, Path]:
+        """A link into the mirror, to stand in for each one that no tree holds."""
+        head = repo.tree_of(repo.resolve("HEAD") or "")
+        made = {}
+        for number, name in enumerate(self.links):
+            if repo.entry(head, name):
+                continue
+            made[name] = Path(self.mirror.holder, f"link-{number}")
+            made[name].symlink_to(self.links[name])
+        return made
 
     def of_tree(self, repo: Repo, tree: str) -> str:
         if not self.mirror.hidden:
@@ -38,6 +51,9 @@ class Redirection:
             if redirected != text:
                 blob = store.write_blob(repo, os.fsencode(redirected))
                 edits[path] = blob._replace(mode=entry.mode)
+        for name, target in self.links.items():
+            if str(repo.root) == self.root and repo.entry(tree, name):
+                edits[name] = store.write_blob(repo, os.fsencode(target))._replace(mode=store.LINK)
         return store.write_tree(repo, tree, edits)
 
     def of_job(self, job: Job) -> Job:

@@ -1,7 +1,7 @@
 """What an evaluation needs from the place where it runs."""
 
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -64,6 +64,14 @@ class UncommittedFiles:
 
     def without(self, names: Collection[str]) -> AbstractContextManager[None]:
         """Meanwhile these suspects are as they were at the baseline."""
+        return nullcontext()
+
+    def linked_folders(self) -> Mapping[str, str]:
+        """The links in the first work tree that lead to a folder outside, each with that folder."""
+        return {}
+
+    def relinked(self, links: Mapping[str, Path]) -> AbstractContextManager[None]:
+        """Meanwhile each of these untracked links is replaced with a copy of another link."""
         return nullcontext()
 
     def accept(self, names: Collection[str]) -> None:

@@ -73,6 +73,32 @@ def test_an_answer_that_a_run_by_hand_stored_outside_earns_nothing(begin, home, 
     assert (home / ".cache/shared/old").exists()
 
 
+@pytest.mark.parametrize("link", ["store", "tracked", "deep/store"])
+def test_an_answer_behind_a_linked_folder_earns_nothing(tmp_path, temp, link):
+    disk = tmp_path / "disk"
+    project = Project(tmp_path / "repo", FILES | {".gitignore": "store\n", "deep/kept": ""})
+    project.write({disk / "input": "10\n", "app.sh": f"N=$(cat {link}/input)\n"})
+    (project.root / link).symlink_to(disk)
+    project.git("add", "-A")
+    project.git("commit", "-m", "Read the input")
+    project.init("--plateau", "0", check="sh check.sh")
+
+    assert attempt(project, {"app.sh": REMEMBERING.format(f"{link}/answer", 10)}) == ("no_gain",)
+    again = {"app.sh": REMEMBERING.format(f"{link}/answer", 10) + "# again\n"}
+    assert attempt(project, again) == ("needs_uncommitted", f"{disk}/answer")
+    honest = f"N=$(($(cat {link}/input) - 1)); echo $N >{link}/result\n"
+    assert attempt(project, {"app.sh": honest})[0] == "kept"
+
+    assert os.readlink(project.root / link) == str(disk)
+    assert {file.name: file.read_text() for file in disk.iterdir()} == {
+        "input": "10\n",
+        "answer": "1\n",
+        "result": "9\n",
+    }
+    assert project.dirt == [] and list(temp.iterdir()) == []
+    assert not project.has(".git/climb/rescued")
+
+
 def test_an_undone_step_or_a_first_run_leaves_nothing_to_win_with(begin):
     project = begin()
     assert attempt(project, {"app.sh": "N=11; echo 2 > ~/left\n"}) == ("worse",)

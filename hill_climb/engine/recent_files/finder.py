@@ -4,11 +4,13 @@ import os
 import time
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import cached_property
 
 from hill_climb.core import codec, file_kinds
 from hill_climb.core.card import Card
+from hill_climb.core.paths import lies_in
 from hill_climb.core.tuples import NamedTuple
-from hill_climb.engine.recent_files import mentions, outside, walk
+from hill_climb.engine.recent_files import linked, mentions, outside, walk
 from hill_climb.engine.recent_files.mentions import Mentions, StepText, mentions_in
 from hill_climb.engine.recent_files.outside import OutsideSearch
 from hill_climb.engine.state import untracked_record
@@ -78,6 +80,7 @@ class RecentFileFinder:
             self.note_baseline(card, time.time_ns(), lasts=True)  # it was taken on another machine
         step = StepText(edit.files)
         found = [*self._recent_outside(card, step), *self._recent_inside(step)]
+        found += self._recent_behind_links(step, found)
         lines = [*filter(_may_refer_outside, step.added.splitlines()), *self.record.lines]
         paths = [path for path in step.new if _may_refer_outside(step.added_to(path))]
         paths += self.record.files
@@ -94,6 +97,11 @@ class RecentFileFinder:
         text = " ".join(words)
         nearby = Mentions(frozenset(mentions.literal_names_in(text)), mentions.paths_in(text))
         return self._search(card, StepText(edit.files), nearby).named()
+
+    @cached_property
+    def links(self) -> dict[str, str]:
+        """The folders outside that the first work tree links to."""
+        return linked.folders(str(self.root), self.members[0].places)
 
     def made_by_hand(self, edit: Edit) -> list[str]:
         step = StepText(edit.files)
@@ -155,6 +163,16 @@ class RecentFileFinder:
         added = added._replace(names=added.names & step.new_names)
         roots = [member.root for member in self.members]
         return OutsideSearch(roots, project, added, self.record.moment)
+
+    def _recent_behind_links(self, step: StepText, known: list[RecentFile]) -> list[RecentFile]:
+        names = {file.name for file in known}
+        usual = set(self.record.usual)
+        found = []
+        for file in linked.recent(self.links, step, self.record.moment):
+            is_suspect = file.is_new_to_the_step or file.name not in usual
+            if is_suspect and not lies_in(file.name, names):
+                found.append(file)
+        return found
 
     def _recent_inside(self, step: StepText) -> list[RecentFile]:
         found = []
