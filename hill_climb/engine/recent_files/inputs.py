@@ -25,14 +25,17 @@ def paths_in_project(repo: Repo) -> frozenset[str]:
 
 
 def to_watch(root: Path, written: Iterable[str], search: OutsideSearch) -> list[str]:
-    """What exists at these paths or is named otherwise, and the first files in such folders."""
+    """What exists at these paths or is named otherwise, and the first files in such folders.
+
+    What was written since the baseline began is taken for the check's output, such as a log.
+    """
     places = {os.path.normpath(root / path) for path in written}
     places.update(search.named())
     found: list[str] = []
     for place in sorted(places - search.passed_over):
         if os.path.exists(place) and not lies_in(place, {*search.roots, *_NO_DATA}):
             found += islice(_with_contents(place), MAX_IN_A_FOLDER)
-    return found
+    return [path for path in found if walk.written_at(path) <= search.moment]
 
 
 def _with_contents(place: str) -> Iterator[str]:
