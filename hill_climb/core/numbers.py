@@ -110,6 +110,11 @@ def parse(text: str) -> Quantity:
     return read(numeral._replace(unit=numeral.unit or rest))
 
 
+def compile_patterns() -> None:
+    """Those that reading any number takes."""
+    read(next(find("1")))
+
+
 def find(line: str) -> Iterator[Numeral]:
     """Every run of digits in a line, each taken as far as a person would take it."""
     for match in re.finditer(_NUMERAL, line):

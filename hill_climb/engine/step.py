@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from hill_climb.core.errors import ClimbError, Refused
 from hill_climb.core.events import BarResult, Free, Measurement, Revision, Step
 from hill_climb.core.message import SCORE_TRAILER, Message
-from hill_climb.core.numbers import show
+from hill_climb.core.numbers import compile_patterns, show
 from hill_climb.core.records import Ids
 from hill_climb.core.summary import Summary
 from hill_climb.core.tuples import NamedTuple
@@ -72,6 +72,7 @@ def expect_a_step() -> None:
         "hill_climb.engine.step_verdict",
         "hill_climb.scoring.meters.peak_mb",
         "hill_climb.readers.plain.line",
+        compile_patterns,
         "hill_climb.engine.recent_files.finder",
     )
 

@@ -18,12 +18,12 @@ from hill_climb.readers.plain.score import MAX_QUOTED, NamedNumbers, Streams
 # How many lines that mention the score's label are examined for a second score, from the end.
 MAX_SUSPECTS = 20_000
 
-_ASIDES = (
+_ASIDES = re.compile(
     r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.,]*+(?:Z|[-+]\d\d:?\d\d)?)?"  # a date
     r"|^\[?\d\d:\d\d:\d\d[\d.,]*+\]?(?=.*\d)"  # a log line's time of day
     r"|(?:\u00b1|\+/-|\+-) ?\d[\d.]*+(?: ?(?:[nu\u00b5m]?s\b|%))?"  # a margin of error
 )
-_NOT_FINITE = r"(?i)(?:^|[:=])\s*[-+]?(?:nan|inf|infinity)\b"
+_NOT_FINITE = re.compile(r"(?i)(?:^|[:=])\s*[-+]?(?:nan|inf|infinity)\b")
 
 
 def read(output: CommandOutput) -> ToolResult:
@@ -102,7 +102,7 @@ def _is_named(line: str, entries: NamedNumbers) -> bool:
         return True
     if "score" in entries and entries["score"].line.lstrip().startswith("METRIC"):
         return True
-    return not _numerals(line) and not re.search(_NOT_FINITE, line)
+    return not _numerals(line) and not _NOT_FINITE.search(line)
 
 
 def _labelled(
@@ -166,7 +166,7 @@ def _read_entry(entry: named.NamedNumber, shape: Shape) -> ScoreLine:
 
 def _numerals(line: str) -> list[Numeral]:
     """The first few numbers that stand by themselves."""
-    line = re.sub(_ASIDES, lambda aside: " " * len(aside[0]), line)
+    line = _ASIDES.sub(lambda aside: " " * len(aside[0]), line)
     alone = (numeral for numeral in numbers.find(line) if _stands_alone(numeral, line))
     return list(islice(alone, 5))
 
@@ -184,7 +184,7 @@ def _only_numeral(line: str) -> Numeral:
     found = _numerals(line)
     if not found and (dotted := re.search(r"(?<!\S)[1-9]\d{0,2}(?:\.\d{3}){2,}(?!\S)", line)):
         raise numbers.ambiguous_dot(dotted[0])
-    if not found or re.search(_NOT_FINITE, line):
+    if not found or _NOT_FINITE.search(line):
         raise NoScore(
             f"the last line of output, {quote(line)}, has no finite number for a score."
             " Print the score last, or say where it is with --score REGEX"
@@ -199,8 +199,8 @@ def _only_numeral(line: str) -> Numeral:
 
 
 def _label(line: str, numeral: Numeral) -> str:
-    before = re.sub(_ASIDES, "", line[: numeral.start])
-    after = re.sub(_ASIDES, "", line[numeral.end :])
+    before = _ASIDES.sub("", line[: numeral.start])
+    after = _ASIDES.sub("", line[numeral.end :])
     return f"{words(before)} # {words(after)}".strip()
 
 
