@@ -22,6 +22,7 @@ from hill_climb.system.writes import write_whole
 
 MAX_LINES = 1000
 MAX_LINE = 300
+MAX_PATH_LINES = 20_000
 CLOCK_TICK_NANOSECONDS = 20_000_000  # a file's date may lag behind the clock by this much
 _SPELLINGS = (*mentions.HOME_SPELLINGS, *mentions.TEMP_SPELLINGS, "/tmp", "/dev/shm")
 _NOTHING = Mentions()
@@ -54,14 +55,20 @@ class RecentFileFinder:
         spellings = list(_SPELLINGS)
         for name in filter(str.isprintable, outside.names_of_programs_folders()):
             spellings += [f'"{name}"', f"'{name}'"]
+        lower_spellings = [spelling.lower() for spelling in spellings]
+        wanted = [*spellings, *inputs.path_beginnings()]
         without_prose = [f":(exclude)*{ending}" for ending in mentions.PROSE]
+        all_lines = []
         lines = []
         paths = []
         for member in self.members:
-            for row in grep(member.repo, spellings, "-z", "-i", "--", *without_prose).splitlines():
+            for row in grep(member.repo, wanted, "-z", "-i", "--", *without_prose).splitlines():
                 path, _, line = row.partition("\0")
-                lines.append(line)
-                paths.append(os.path.relpath(member.root / path, self.root))
+                all_lines.append(line)
+                lower = line.lower()
+                if any(spelling in lower for spelling in lower_spellings):
+                    lines.append(line)
+                    paths.append(os.path.relpath(member.root / path, self.root))
         moment = started - CLOCK_TICK_NANOSECONDS
         self.record = _SinceBaseline(moment, lines=_bounded(lines), files=_bounded(paths))
         search = self._search(card, StepText([]))
@@ -69,9 +76,7 @@ class RecentFileFinder:
         usual.update(file.path for file in search.files())
         self.is_stored = lasts
         self._store(self.record._replace(moment=time.time_ns(), usual=tuple(sorted(usual))))
-        written = set(search.project.paths)
-        for member in self.members:
-            written |= inputs.paths_in_project(member.repo)
+        written = search.project.paths | mentions.paths_in("\n".join(all_lines[:MAX_PATH_LINES]))
         self._watch(inputs.to_watch(self.root, written, search))
 
     def find(self, card: Card, edit: Edit) -> list[RecentFile]:

@@ -6,22 +6,17 @@ from itertools import islice
 from pathlib import Path
 
 from hill_climb.core.paths import lies_in
-from hill_climb.engine.recent_files import mentions, walk
+from hill_climb.engine.recent_files import walk
 from hill_climb.engine.recent_files.outside import OutsideSearch
-from hill_climb.git.grep import grep
-from hill_climb.git.repo import Repo
 
 MAX_IN_A_FOLDER = 100
-MAX_ROWS = 20_000
 _NO_DATA = frozenset(("/dev", "/proc", "/sys", "/run", "/bin", "/sbin", "/usr/bin", "/usr/sbin"))
 
 
-def paths_in_project(repo: Repo) -> frozenset[str]:
-    """Those that leave the work tree, as its code and settings write them."""
-    beginnings = ["../", *(f"/{name}/" for name in walk.names_in_folder("/") if name.isprintable())]
-    without_prose = [f":(exclude)*{ending}" for ending in mentions.PROSE]
-    rows = grep(repo, beginnings, "-h", "--", *without_prose).splitlines()
-    return mentions.paths_in("\n".join(rows[:MAX_ROWS]))
+def path_beginnings() -> list[str]:
+    """How a path that leaves the work tree may begin."""
+    tops = [f"/{name}" for name in walk.names_in_folder("/") if name.isprintable()]
+    return ["../", *(f"{top}/" for top in tops if top not in _NO_DATA and os.path.isdir(top))]
 
 
 def to_watch(root: Path, written: Iterable[str], search: OutsideSearch) -> list[str]:
