@@ -91,6 +91,7 @@ class StepScorer:
             bar=climb.bar(),
             guards_first=guards_first,
             stale=self.outside_changed or self.is_fix or outside.is_control_due(climb),
+            has_drifted=bool(climb.summary.gain.drift),
             record_is_unscored=climb.summary.follows_free_commit,
             without_new_tests=rule.without_new_tests(climb.card, climb.repos, old, new),
             with_old_seeds=seeds.put_back(climb.repos, old, new),

@@ -19,6 +19,7 @@ class Contest(NamedTuple):
     guards_first: bool = False  # for a tree that failed one before
     confirm: bool = True  # a search confirms only the candidates that it lands
     stale: bool = False  # the recorded score is in doubt, so even a loser is owed a control
+    has_drifted: bool = False  # something outside the tree has moved the score in earlier steps
     record_is_unscored: bool = False  # it is an ancestor's, so even `--runs 1` takes a control
     spans_steps: bool = False  # the trees are several kept steps apart
     is_rematch: bool = False  # it is held without the ignored files that are in doubt

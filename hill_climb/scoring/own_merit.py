@@ -69,6 +69,9 @@ class OwnMerit:
             return False
         if self.contest.is_rematch or not self._runs_without:
             return self.is_confirmed
+        # If those files move the score, a run without them may match a lucky one by chance.
+        if self.contest.has_drifted or self.sides.moved_from is not None:
+            return self.is_confirmed
         if self.runner.workspace.disturbed():
             return False
         return self._runs_without.confirms() or self.is_confirmed

@@ -123,6 +123,15 @@ def test_one_lucky_reading_neither_wins_nor_loses(begin):
     assert (status["best"], status["noisy"]) == (90, False)
 
 
+def test_luck_is_not_confirmed_by_a_run_without_an_ignored_file_that_costs_as_much(begin):
+    world = begin()
+    world.ignored_file(7)
+    for _ in ("as the score moves", "after it has moved"):
+        world.luck(7)
+        assert "UNDONE" in world.comment()
+    assert "107 -> 97" in world.project.step(90)
+
+
 @pytest.mark.slow
 def test_no_change_outside_keeps_a_comment_or_loses_a_gain(begin):
     chance = random.Random(7)
